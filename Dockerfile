@@ -1,0 +1,32 @@
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+FROM ${BASE_IMAGE}
+
+# PyPI's torch has no kernels for TIRA's oldest cards; cu126 covers them all. Empty: pip's own index.
+ARG TORCH_INDEX_URL=https://download.pytorch.org/whl/cu126
+WORKDIR /app
+COPY requirements.txt ./
+RUN pip install --no-cache-dir ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} "$(grep '^torch==' requirements.txt)" \
+    && pip install --no-cache-dir --requirement requirements.txt \
+    && cd /usr/local/lib/python3*/site-packages/torch && rm -rf include test
+
+# The usual cache, because TIRA mounts hub models there. It is opened to every user for --user.
+ENV HF_HUB_CACHE=/root/.cache/huggingface/hub
+COPY models models
+COPY irostereo/errors.py irostereo/hub.py irostereo/
+COPY docker/fetch_encoders.py docker/
+RUN mkdir -p "$HF_HUB_CACHE" \
+    && PYTHONPATH=/app python -B docker/fetch_encoders.py models/*/manifest.json \
+    && rm -rf /root/.cache/huggingface/xet "$HF_HUB_CACHE/.locks" \
+    && chmod -R a+rX /root \
+    && find /app ! -perm -o+r -exec chmod a+rX {} + \
+    && if [ -d models/submission ]; then ln -s models/submission model; else ln -s models/compact model; fi
+
+COPY pyproject.toml README.md predict.py train.py ./
+COPY irostereo irostereo
+RUN pip install --no-cache-dir --no-deps --editable . \
+    && python -m compileall -q irostereo \
+    && chmod -R a+rX irostereo predict.py train.py
+
+# Naming torch's cache spares it a search for a user name and a writable folder, which may not exist.
+ENV IROSTEREO_MODEL=/app/model TORCHINDUCTOR_CACHE_DIR=/tmp PYTHONUNBUFFERED=1
+ENTRYPOINT ["irostereo", "predict"]

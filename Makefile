@@ -1,0 +1,42 @@
+PYTHON ?= python3
+DOCKER ?= docker
+IMAGE ?= irostereo
+BIN := .venv/bin
+
+.PHONY: predict test lint submission docker docker-cpu docker-test
+
+predict: .venv/.installed
+	$(BIN)/python predict.py -i tests/sample -o out
+
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+# Stages MODEL as the image's default model; without MODEL, takes the staged copy away.
+submission:
+	@sh docker/stage-model.sh "$(MODEL)"
+
+docker: submission
+	$(DOCKER) build --tag $(IMAGE) .
+
+docker-cpu: submission
+	$(DOCKER) build --build-arg TORCH_INDEX_URL=https://download.pytorch.org/whl/cpu --tag $(IMAGE) .
+
+# Tests the image that was built last, so that it can be the one you submit.
+docker-test:
+	@$(DOCKER) image inspect $(IMAGE) >/dev/null 2>&1 || $(MAKE) docker-cpu
+	DOCKER="$(DOCKER)" IMAGE="$(IMAGE)" sh docker/test.sh

@@ -1,0 +1,3 @@
+from irostereo.cli import main
+
+main()

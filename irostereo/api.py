@@ -1,0 +1,69 @@
+"""`load` and `train`: what Python programs and the command line both call."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from irostereo.errors import RecipeError
+from irostereo.model import Model
+from irostereo.shipped import find_model
+
+PathLike = str | os.PathLike[str]
+
+
+def load(model: PathLike | None = None, *, device: str = "auto") -> Model:
+    """Open a model folder, or a shipped model by its name. The default is `compact`."""
+    return Model(find_model(model), _checked(device))
+
+
+def train(
+    dataset: PathLike,
+    output: PathLike,
+    *,
+    recipe: PathLike = "compact",
+    settings: Mapping[str, Any] | None = None,
+    folds_file: PathLike | None = None,
+    dev: PathLike | None = None,
+    external: Sequence[PathLike] = (),
+    device: str = "auto",
+    overwrite: bool = False,
+    cache: PathLike | None = None,
+) -> Model:
+    """Train `recipe` on `dataset` into the folder `output`, resuming an unfinished run there.
+
+    `settings` overrides the recipe's keys, as `--set` does.
+    """
+    # Imported here to keep them out of prediction's start-up.
+    from irostereo.corpus import load_corpora
+    from irostereo.pan.external import read_external
+    from irostereo.recipe import load_recipe
+    from irostereo.training import Provenance, run_training
+    from irostereo.workspace import check_destination
+
+    device = _checked(device)
+    loaded = load_recipe(os.fspath(recipe), settings)
+    check_destination(Path(output), overwrite)
+    options = [
+        ("--folds-file", folds_file),
+        ("--dev", dev),
+        *(("--external", one) for one in external),
+    ]
+    files = [(option, Path(path)) for option, path in options if path]
+    run_training(
+        load_corpora(dataset, loaded, Path(folds_file) if folds_file else None, dev),
+        loaded,
+        Path(output),
+        Provenance(Path(dataset), Path(recipe), settings or {}, files),
+        device=device,
+        overwrite=overwrite,
+        cache=Path(cache) if cache else None,
+        external=read_external([Path(one) for one in external]) if external else None,
+    )
+    return Model(Path(output), device)
+
+
+def _checked(device: str) -> str:
+    if device not in ("auto", "cpu", "cuda"):
+        raise RecipeError(f"device must be auto, cpu or cuda, not {device!r}")
+    return device

@@ -1,0 +1,18 @@
+import click
+
+from irostereo.cli import common
+from irostereo.progress import log
+
+
+@click.command(cls=common.Command)
+@click.argument("model", required=False)
+def fetch(model: str | None) -> None:
+    """Download what MODEL needs, so that it runs without a network."""
+    from irostereo.hub import fetch_encoder, hub_encoders
+    from irostereo.manifest import read_manifest
+    from irostereo.shipped import find_model
+
+    folder = find_model(model)
+    for reference in hub_encoders(read_manifest(folder).model_dump()):
+        log.info("%s is in %s", reference, fetch_encoder(reference))
+    log.info("%s can run offline", folder.resolve().name)

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import click
+
+from irostereo.cli import common
+from irostereo.progress import log
+
+
+@click.command(cls=common.Command)
+@common.training_data_option
+@click.option(
+    "-o",
+    "--output",
+    type=common.PATH,
+    metavar="MODEL_DIR",
+    required=True,
+    help="The folder for the model.",
+)
+@common.recipe_option
+@common.set_option
+@click.option(
+    "--folds-file",
+    type=common.PATH,
+    metavar="FILE",
+    help="Lines of id:::fold, in place of random folds.",
+)
+@common.dev_option
+@common.external_option
+@common.device_option
+@click.option(
+    "--cache",
+    type=common.PATH,
+    metavar="DIR",
+    help="Keep the trunk's output here, for later runs too.",
+)
+@click.option(
+    "--overwrite", is_flag=True, help="Replace the model in MODEL_DIR once the new one is finished."
+)
+def train(
+    dataset: Path,
+    output: Path,
+    recipe: str,
+    assignments: tuple[str, ...],
+    folds_file: Path | None,
+    dev: Path | None,
+    external: tuple[Path, ...],
+    device: str,
+    cache: Path | None,
+    overwrite: bool,
+) -> None:
+    """Train a model. Repeat the command to resume a run that was stopped."""
+    from irostereo import api
+    from irostereo.card import score_summary
+    from irostereo.recipe import parse_assignment
+
+    model = api.train(
+        dataset,
+        output,
+        recipe=recipe,
+        settings=dict(map(parse_assignment, assignments)),
+        folds_file=folds_file,
+        dev=dev,
+        external=external,
+        device=device,
+        overwrite=overwrite,
+        cache=cache,
+    )
+    log.info("the model is in %s", output)
+    for lang, part in model.manifest.languages.items():
+        click.echo(f"\n{score_summary(lang, part)}")

@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import click
+
+from irostereo.cli import common
+from irostereo.progress import log
+
+
+@click.command(cls=common.Command)
+@common.training_data_option
+@click.option(
+    "-o",
+    "--output",
+    type=common.PATH,
+    metavar="DIR",
+    required=True,
+    help="The folder for recipe.toml and the trials.",
+)
+@common.recipe_option
+@common.set_option
+@click.option(
+    "--search",
+    metavar="KEY=VALUES",
+    multiple=True,
+    help="What to vary: [A, B], LOW:HIGH or log:LOW:HIGH. Repeatable. Each recipe has a default.",
+)
+@click.option(
+    "--trials",
+    type=click.IntRange(min=1),
+    default=12,
+    show_default=True,
+    metavar="N",
+    help="How many settings to try.",
+)
+@common.dev_option
+@common.external_option
+@common.device_option
+def tune(
+    dataset: Path,
+    output: Path,
+    recipe: str,
+    assignments: tuple[str, ...],
+    search: tuple[str, ...],
+    trials: int,
+    dev: Path | None,
+    external: tuple[Path, ...],
+    device: str,
+) -> None:
+    """Search for better settings with Ray Tune. Repeat the command to resume or extend it."""
+    from irostereo import tuning
+    from irostereo.card import table
+    from irostereo.cluster import require_ray
+    from irostereo.corpus import load_corpora
+    from irostereo.pan.external import read_external
+    from irostereo.recipe import load_recipe, parse_assignment
+
+    require_ray()
+    fixed = dict(map(parse_assignment, assignments))
+    loaded = load_recipe(recipe, fixed)
+    space = dict(map(tuning.parse_dimension, search)) or tuning.default_space(loaded, fixed)
+    corpora = {
+        lang: tuning.tuning_split(corpus, loaded.seed)
+        for lang, corpus in load_corpora(dataset, loaded, dev=dev).items()
+    }
+    for lang, corpus in corpora.items():
+        split = corpus.split(0)
+        log.info(
+            "%s: %d authors train, %d judge",
+            lang,
+            len(split.train.authors),
+            len(split.held_out.authors),
+        )
+    texts = read_external(external) if external else None
+    found = tuning.Search(corpora, loaded, output.resolve(), device, texts).run(space, trials)
+    rows = [
+        [f"{one.score:.4f}", f"{one.auc:.4f}", tuning.describe_settings(one.settings)]
+        for one in found
+    ]
+    click.echo(table(["selection score", "ROC-AUC", "settings"], rows))
+    log.info("train the best with --recipe %s", output / "recipe.toml")

@@ -1,0 +1,99 @@
+"""Every member's votes on the authors that it did not train on, and the scores made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from irostereo.ensemble import Voices
+from irostereo.errors import ModelError
+from irostereo.learn.calibration import calibrated, fit_temperature, to_logits
+from irostereo.manifest import Row, Scores, Validation
+from irostereo.pan.measures import accuracy, calibration_error, roc_auc
+from irostereo.pan.task import Task
+from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
+from irostereo.voting import VOTES, Vote, ballot, choose_members, tally
+
+HELD_OUT_FILE = "held_out.safetensors"
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One row for each author. It holds no ids."""
+
+    truth: Array
+    fold: Array
+    ballots: dict[Vote, Arrays]
+
+    @classmethod
+    def collect(cls, truth: Array, fold: Array, voices: Sequence[Voices]) -> Self:
+        ballots = {
+            vote: {
+                name: np.stack(
+                    [ballot(one[name, at], vote) for one, at in zip(voices, fold, strict=True)]
+                )
+                for name, _ in voices[0]
+            }
+            for vote in VOTES
+        }
+        return cls(truth, fold, ballots)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        if not (path := folder / HELD_OUT_FILE).exists():
+            raise ModelError(
+                f"{path}: missing. Shipped models leave it out, as it holds a label for each "
+                "author; train the recipe yourself to get it"
+            )
+        arrays = read_arrays(path)
+        return cls(arrays["truth"], arrays["fold"], {vote: section(arrays, vote) for vote in VOTES})
+
+    def write(self, folder: Path) -> None:
+        arrays = {"truth": self.truth, "fold": self.fold}
+        for vote, ballots in self.ballots.items():
+            arrays |= nest(vote, ballots)
+        write_arrays(folder / HELD_OUT_FILE, arrays)
+
+    def shares(self, weights: Mapping[str, float], vote: Vote = "soft") -> Array:
+        return tally([self.ballots[vote][name] for name in weights], list(weights.values()))
+
+    def cross_calibrated(self, shares: Array) -> Array:
+        """Each author's probabilities under a temperature that was fitted on other authors."""
+        part_of = self.fold if self.fold.any() else np.arange(len(self.fold)) % 2
+        result = shares.copy()
+        for part in np.unique(part_of):
+            if (others := part_of != part).any():
+                temperature = fit_temperature(to_logits(shares[others]), self.truth[others])
+                result[~others] = calibrated(shares[~others], temperature)
+        return result
+
+    def scores(self, task: Task, weights: Mapping[str, float], validation: Validation) -> Scores:
+        voters = choose_members(weights, None)
+        shares = self.shares(voters)
+        answers = task.decide(shares)
+        confidence = self.cross_calibrated(shares)[np.arange(len(answers)), answers]
+        present = np.unique(self.truth)
+        return Scores(
+            validation=validation,
+            authors=len(answers),
+            members={name: self._row(task, self.ballots["soft"][name]) for name in weights},
+            ensemble=self._row(task, shares),
+            hard_vote=self._row(task, self.shares(voters, "hard")),
+            column_accuracy={
+                name: accuracy(values[self.truth], values[answers])
+                for name, values in zip(task.columns, np.array(task.classes).T, strict=True)
+            },
+            auc=float(np.mean([roc_auc(self.truth == one, shares[:, one]) for one in present])),
+            calibration_error=calibration_error(confidence, answers == self.truth),
+        )
+
+    def _row(self, task: Task, shares: Array) -> Row:
+        answers = task.decide(shares)
+        folds = [self.fold == fold for fold in np.unique(self.fold)]
+        return Row(
+            folds=[task.score(self.truth[inside], answers[inside]) for inside in folds],
+            overall=task.score(self.truth, answers),
+            accuracy=accuracy(self.truth, answers),
+        )

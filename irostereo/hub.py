@@ -1,0 +1,76 @@
+"""Finds a pretrained encoder: in a folder, in the Hugging Face cache, or on the hub."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+
+from irostereo.errors import ModelError
+
+_SMALL_FILES = [
+    "config.json",
+    "tokenizer*.json",
+    "*tokens*.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+    "bpe.codes",
+]
+# bertweet has only the second, which transformers reads with torch's loader for plain tensors.
+_WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
+
+
+def locate_encoder(reference: str) -> tuple[Path, str | None]:
+    """The folder of `reference`, and `name@commit` if it comes from the hub.
+
+    `reference` is a folder, or a hub name with an optional `@revision`.
+    """
+    if (folder := Path(reference).expanduser()).is_dir():
+        return folder, None
+    if reference.startswith((".", "/", "~")):
+        raise ModelError(f"{reference}: no such encoder folder")
+    folder = fetch_encoder(reference)
+    return folder, f"{reference.partition('@')[0]}@{folder.name}"
+
+
+def hub_encoders(manifest: Mapping[str, Any]) -> set[str]:
+    """The encoders that a model, given as its manifest's JSON, leaves on the hub."""
+    systems = (
+        facts for part in manifest["languages"].values() for facts in part["systems"].values()
+    )
+    return {facts["encoder"] for facts in systems if facts.get("encoder_in") == "hub"}
+
+
+def fetch_encoder(reference: str) -> Path:
+    """Uses the network only for what is not in the cache."""
+    name, _, revision = reference.partition("@")
+    failure: object = "it has no weights for PyTorch"
+    for cached in (True, False):
+        for weights in _WEIGHT_FILES:
+            try:
+                folder = Path(
+                    snapshot_download(
+                        name,
+                        revision=revision or None,
+                        allow_patterns=[*_SMALL_FILES, weights],
+                        local_files_only=cached,
+                    )
+                )
+            except HFValidationError as error:
+                raise ModelError(
+                    f"{reference}: neither an encoder folder nor a hub name"
+                ) from error
+            # The hub client passes on its HTTP library's errors, which have no common base.
+            except Exception as error:
+                failure = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
+                break
+            if (folder / weights).is_file() and (folder / "config.json").is_file():
+                return folder
+    raise ModelError(
+        f"the encoder {reference} is not in the Hugging Face cache and could not be downloaded "
+        f"({failure}). With a network, run `irostereo fetch MODEL` or `hf download {name}"
+        f"{f' --revision {revision}' if revision else ''}`; for an offline machine, copy "
+        "~/.cache/huggingface/hub to it afterwards."
+    )

@@ -1,0 +1,1 @@
+"""Learners without torch, kept as plain arrays so that they save without pickle."""

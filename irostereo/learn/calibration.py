@@ -1,0 +1,31 @@
+"""Temperature scaling: one number that makes probabilities honest and keeps their order."""
+
+import numpy as np
+
+from irostereo.store import Array
+
+_TEMPERATURES = np.geomspace(0.02, 20, 241)
+
+
+def softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def to_logits(probabilities: Array) -> Array:
+    return np.asarray(np.log(np.maximum(probabilities, 1e-12)))
+
+
+def fit_temperature(logits: Array, truth: Array) -> float:
+    """The divisor of `logits` with the least cross-entropy.
+
+    Targets are softened by one imagined error, so a few perfect answers do not claim certainty.
+    """
+    authors, classes = logits.shape
+    targets = (np.eye(classes)[truth] * authors + 1) / (authors + classes)
+    losses = [-(targets * to_logits(softmax(logits / one))).sum() for one in _TEMPERATURES]
+    return float(_TEMPERATURES[np.argmin(losses)])
+
+
+def calibrated(probabilities: Array, temperature: float) -> Array:
+    return softmax(to_logits(probabilities) / temperature)

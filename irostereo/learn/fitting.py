@@ -1,0 +1,144 @@
+"""Fits scikit-learn classifiers and exports them as the arrays that `classifiers` runs."""
+
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import (
+    GridSearchCV,
+    RandomizedSearchCV,
+    StratifiedKFold,
+    cross_val_predict,
+)
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC, LinearSVC
+
+from irostereo.learn.calibration import fit_temperature
+from irostereo.pan.task import Task
+from irostereo.store import Array, Arrays
+
+_SVM_GRID = [
+    {"estimator__kernel": ["linear"], "estimator__C": [0.1, 1, 10, 100]},
+    {"estimator__kernel": ["rbf"], "estimator__C": [1, 10, 100], "estimator__gamma": [0.1, 1]},
+]
+_LR_GRID = {"C": [0.1, 1, 10, 100, 1000]}
+_FOREST_SPACE = {
+    "n_estimators": [100, 200, 400],
+    "max_depth": [5, 10, 20, None],
+    "min_samples_leaf": [1, 2, 4],
+    "max_features": ["sqrt", 0.1],
+}
+
+
+def _per_class(values: Array) -> Array:
+    """scikit-learn gives two classes one column, the second's; the first's is then zero."""
+    values = values.reshape(len(values), -1)
+    return np.pad(values, ((0, 0), (1, 0))) if values.shape[1] == 1 else values
+
+
+def export_linear(fitted: Any) -> Arrays:
+    return {"weights": _per_class(fitted.coef_.T), "bias": _per_class(fitted.intercept_[None])[0]}
+
+
+def export_svm(fitted: OneVsRestClassifier, features: Array, temperature: float) -> Arrays:
+    machines = fitted.estimators_
+    duals = np.zeros((len(features), len(machines)))
+    for column, machine in enumerate(machines):
+        duals[machine.support_, column] = machine.dual_coef_[0]
+    duals = _per_class(duals) / temperature
+    bias = _per_class(np.array([[machine.intercept_[0] for machine in machines]]))[0] / temperature
+    if machines[0].kernel == "linear":
+        return {"weights": features.T @ duals, "bias": bias}
+    used = duals.any(axis=1)
+    return {
+        "weights": duals[used],
+        "bias": bias,
+        "support": features[used],
+        "gamma": np.array([machines[0].gamma]),
+    }
+
+
+def export_forest(fitted: RandomForestClassifier) -> Arrays:
+    trees = [estimator.tree_ for estimator in fitted.estimators_]
+    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+
+    def children(side: str) -> Array:
+        own = [
+            np.where(tree.feature < 0, np.arange(tree.node_count), getattr(tree, side))
+            for tree in trees
+        ]
+        return np.concatenate([nodes + root for nodes, root in zip(own, roots, strict=True)])
+
+    return {
+        "roots": roots,
+        "left": children("children_left"),
+        "right": children("children_right"),
+        "feature": np.concatenate([np.maximum(tree.feature, 0) for tree in trees]),
+        "threshold": np.concatenate([tree.threshold for tree in trees]),
+        "leaf_shares": np.concatenate([tree.value[:, 0] for tree in trees]),
+    }
+
+
+class Fitter:
+    """Every search and calibration here cross-validates within the rows that it is given."""
+
+    def __init__(self, features: Any, truth: Array, task: Task, seed: int) -> None:
+        self._features = features
+        self._truth = truth
+        self._seed = seed
+        self._class_weight = "balanced" if task.measure == "macro_f1" else None
+        self._inner = StratifiedKFold(
+            min(4, np.bincount(truth).min()), shuffle=True, random_state=seed
+        )
+        self._search = {
+            "cv": self._inner,
+            "scoring": lambda model, rows, labels: task.score(labels, model.predict(rows)),
+            "n_jobs": joblib.cpu_count(),
+        }
+
+    def searched_svm(self) -> Arrays:
+        search = GridSearchCV(
+            OneVsRestClassifier(SVC(class_weight=self._class_weight)), _SVM_GRID, **self._search
+        )
+        return self._calibrated_svm(self._best(search))
+
+    def searched_regression(self) -> Arrays:
+        model = LogisticRegression(max_iter=2000, class_weight=self._class_weight)
+        return export_linear(self._best(GridSearchCV(model, _LR_GRID, **self._search)))
+
+    def searched_forest(self, trials: int) -> Arrays:
+        model = RandomForestClassifier(class_weight=self._class_weight, random_state=self._seed)
+        search = RandomizedSearchCV(
+            model, _FOREST_SPACE, n_iter=trials, random_state=self._seed, **self._search
+        )
+        return export_forest(self._best(search))
+
+    def calibrated_linear_svm(self, c: float) -> Arrays:
+        """A logistic regression on the SVM's held-out margins, folded into its weights."""
+        svm = LinearSVC(
+            C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
+        )
+        margins = self._margins(svm).reshape(len(self._truth), -1)
+        link = LogisticRegression(C=10, class_weight=self._class_weight, max_iter=1000).fit(
+            margins, self._truth
+        )
+        svm.fit(self._features, self._truth)
+        weights, bias = export_linear(link).values()
+        return {"weights": svm.coef_.T @ weights, "bias": svm.intercept_ @ weights + bias}
+
+    def _calibrated_svm(self, fitted: OneVsRestClassifier) -> Arrays:
+        temperature = fit_temperature(_per_class(self._margins(fitted)), self._truth)
+        return export_svm(fitted, self._features, temperature)
+
+    def _margins(self, model: Any) -> Array:
+        margins = cross_val_predict(
+            model, self._features, self._truth, cv=self._inner, method="decision_function"
+        )
+        return np.asarray(margins)
+
+    def _best(self, search: Any) -> Any:
+        # Threads: the solvers release the GIL, and processes would need shared memory.
+        with joblib.parallel_config(backend="threading"):
+            return search.fit(self._features, self._truth).best_estimator_

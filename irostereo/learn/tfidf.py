@@ -1,0 +1,56 @@
+"""A vocabulary of hashes, and TF-IDF vectors over it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from irostereo.store import Array
+from irostereo.text.ngrams import Counts
+
+
+def frequent_hashes(
+    documents: Sequence[Counts], min_df: int, limit: int | Literal["all"] = "all"
+) -> Counts:
+    """The hashes in at least `min_df` documents, with their document frequencies."""
+    hashes, frequency = np.unique(
+        np.concatenate([one.hashes for one in documents]), return_counts=True
+    )
+    kept = np.flatnonzero(frequency >= min_df)
+    if limit != "all":
+        kept = np.sort(kept[np.argsort(-frequency[kept], kind="stable")[:limit]])
+    return Counts(hashes[kept], frequency[kept])
+
+
+def look_up(vocabulary: Array, hashes: Array) -> tuple[Array, Array]:
+    """Which `hashes` the ascending `vocabulary` has, and where it has those."""
+    places = np.searchsorted(vocabulary, hashes)
+    known = places < len(vocabulary)
+    known[known] = vocabulary[places[known]] == hashes[known]
+    return known, places[known]
+
+
+@dataclass(frozen=True)
+class Tfidf:
+    hashes: Array
+    idf: Array
+
+    @classmethod
+    def fit(cls, documents: Sequence[Counts], min_df: int, limit: int | Literal["all"]) -> Self:
+        hashes, frequency = frequent_hashes(documents, min_df, limit)
+        idf = np.log((1 + len(documents)) / (1 + frequency)) + 1
+        return cls(hashes, idf.astype(np.float16))
+
+    def vector(self, document: Counts) -> tuple[Array, Array]:
+        """The columns and values of a vector of length one."""
+        known, columns = look_up(self.hashes, document.hashes)
+        values = document.counts[known] * self.idf[columns]
+        return columns.astype(np.int32), values / (np.sqrt(np.square(values).sum()) or 1)
+
+    def matrix(self, documents: Sequence[Counts]) -> sparse.csr_array:
+        columns, values = zip(*map(self.vector, documents), strict=True)
+        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+        parts = np.concatenate(values), np.concatenate(columns), starts
+        return sparse.csr_array(parts, shape=(len(documents), len(self.hashes)))

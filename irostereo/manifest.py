@@ -1,0 +1,124 @@
+"""`manifest.json`: what a model is, which files belong to it, and how it scored."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from irostereo.errors import ModelError
+from irostereo.pan.task import Task
+from irostereo.settings import Recipe
+from irostereo.store import file_digest
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+Validation = Literal["out_of_fold", "dev", "selection"]
+
+VALIDATIONS: dict[Validation, str] = {
+    "out_of_fold": "out of fold: each author was scored by members that never saw it",
+    "dev": "on the dev set, whose labels did not train these members",
+    "selection": "selection scores: the held-out authors chose the epochs, so they run high",
+}
+
+# No part starts with a dot, so a stranger's manifest cannot point outside its folder.
+_InsidePath = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*$")]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Row(_Record):
+    """The task's measure for one member, or for the ensemble."""
+
+    folds: list[float]
+    overall: float
+    accuracy: float
+
+
+class Scores(_Record):
+    validation: Validation
+    authors: int
+    members: dict[str, Row]
+    ensemble: Row
+    hard_vote: Row
+    column_accuracy: dict[str, float]
+    auc: float
+    calibration_error: float
+    shift_auc: float | None = None
+
+
+class Language(_Record):
+    """One language's ensemble; its files are in the folder of that name."""
+
+    recipe: Recipe
+    task: Task
+    folds: PositiveInt
+    authors: int
+    median_tweets: int
+    masked: bool
+    temperature: PositiveFloat
+    systems: dict[str, dict[str, str | int | float]]
+    seconds: dict[str, float]
+    scores: Scores
+
+    @model_validator(mode="after")
+    def _describes_every_system(self) -> Self:
+        if self.systems.keys() != self.recipe.systems.keys():
+            raise ValueError("its systems are not those of its recipe")
+        return self
+
+
+class Manifest(_Record):
+    format_version: int = FORMAT_VERSION
+    recipe: str
+    dataset: str
+    command: str
+    libraries: dict[str, str]
+    languages: dict[Annotated[str, Field(pattern="^[a-z]{2,3}$")], Language] = Field(min_length=1)
+    files: dict[_InsidePath, str]
+    """The SHA-256 of each file that prediction needs."""
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        content = json.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError as error:
+        raise ModelError(f"{folder}: not a finished model, as it has no {MANIFEST}") from error
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path}: damaged: {error}") from error
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ModelError(
+            f"{path}: model format {version} is newer than this release's {FORMAT_VERSION}; "
+            "upgrade irostereo"
+        )
+    try:
+        return Manifest.model_validate(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise ModelError(f"{path}: damaged: {place}: {problem['msg']}") from error
+
+
+def verify_files(folder: Path, manifest: Manifest) -> None:
+    for name, digest in manifest.files.items():
+        try:
+            intact = file_digest(folder / name) == digest
+        except OSError as error:
+            raise ModelError(
+                f"{folder / name}: {error.strerror}; copy the whole model folder"
+            ) from error
+        if not intact:
+            raise ModelError(f"{folder / name}: damaged; it is not the file that training wrote")

@@ -1,0 +1,1 @@
+"""What the neural systems share. Importing anything from here imports torch."""

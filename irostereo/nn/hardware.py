@@ -1,0 +1,119 @@
+"""The choice of device and precision."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+import joblib
+import torch
+
+from irostereo.errors import DeviceError
+from irostereo.progress import log
+
+T = TypeVar("T")
+
+_PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    name: str
+
+    def __str__(self) -> str:
+        precision = next(name for name, dtype in _PRECISIONS.items() if dtype == self.dtype)
+        return f"{self.name}, {precision}"
+
+    def autocast(self) -> AbstractContextManager[object]:
+        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+
+class ShrinkingBatch:
+    """A batch size that halves, and stays halved, whenever the GPU runs out of memory."""
+
+    def __init__(self, size: int, unit: str, smallest: int = 1) -> None:
+        self.size = size
+        self._unit = unit
+        self._smallest = smallest
+
+    def run(self, work: Callable[[int], T]) -> T:
+        while True:
+            try:
+                return work(self.size)
+            except torch.OutOfMemoryError:
+                if self.size <= self._smallest:
+                    raise DeviceError(
+                        "the GPU ran out of memory with the smallest batch; "
+                        "free its memory or use --device cpu"
+                    ) from None
+            # Outside the handler, whose traceback would keep the failed batch alive.
+            self.size = max(self.size // 2, self._smallest)
+            torch.cuda.empty_cache()
+            log.warning(
+                "the GPU ran out of memory; going on with %d %s a batch", self.size, self._unit
+            )
+
+
+@cache
+def choose_hardware(device: str) -> Hardware:
+    # torch counts the host's cores, joblib what the container's quota allows.
+    torch.set_num_threads(min(torch.get_num_threads(), joblib.cpu_count()))
+    if device == "cpu":
+        return _cpu()
+    with warnings.catch_warnings():
+        # torch warns at length about cards that it was not built for; one line says it below.
+        warnings.simplefilter("ignore")
+        present = torch.cuda.is_available()
+        problem = _cuda_problem() if present else f"torch {torch.__version__} sees no CUDA device"
+    if problem is None:
+        return Hardware(
+            torch.device("cuda"), _precision(_fastest_on_card()), torch.cuda.get_device_name()
+        )
+    if device == "cuda":
+        raise DeviceError(f"cannot use the GPU: {problem}")
+    return _cpu(f" (the GPU is unusable: {problem})" if present else "")
+
+
+def _cuda_problem() -> str | None:
+    """Seeing a card proves nothing: this torch may hold no kernel for it."""
+    try:
+        ones = torch.ones(8, 8, device="cuda")
+        (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().splitlines()[0]
+    return None
+
+
+def _fastest_on_card() -> torch.dtype:
+    if torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    # Before Volta, half precision works but is slower than single.
+    return torch.float16 if torch.cuda.get_device_capability()[0] >= 7 else torch.float32
+
+
+def _cpu(remark: str = "") -> Hardware:
+    features = torch.cpu.get_capabilities()
+    ceiling = os.environ.get("ONEDNN_MAX_CPU_ISA") or "ALL"
+    has_bf16 = (
+        (features.get("avx512_bf16") or features.get("amx_bf16"))
+        and torch.backends.mkldnn.is_available()
+        and re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", ceiling.upper())
+    )
+    threads = torch.get_num_threads()
+    name = f"cpu{remark}, {threads} thread{'s' if threads > 1 else ''}"
+    return Hardware(
+        torch.device("cpu"), _precision(torch.bfloat16 if has_bf16 else torch.float32), name
+    )
+
+
+def _precision(fastest: torch.dtype) -> torch.dtype:
+    wanted = os.environ.get("IROSTEREO_PRECISION") or "auto"
+    if wanted != "auto" and wanted not in _PRECISIONS:
+        raise DeviceError(f"IROSTEREO_PRECISION is {wanted!r}; use auto, {', '.join(_PRECISIONS)}")
+    return _PRECISIONS.get(wanted, fastest)

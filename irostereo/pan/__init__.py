@@ -1,0 +1,1 @@
+"""PAN's files and measures: authors, truth, answers, scores."""

@@ -1,0 +1,81 @@
+"""Whole-or-nothing writes, and the file types that a model is made of."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from irostereo.errors import ModelError, OutputError
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+
+
+@contextmanager
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary path, in `scratch` or beside `path`, that becomes `path` on success."""
+    temporary = (scratch or path.parent) / f".irostereo-{uuid.uuid4().hex}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporary.touch()
+        # safetensors makes its files private, which would lock out a container's other users.
+        usual_mode = temporary.stat().st_mode
+        yield temporary
+        temporary.chmod(usual_mode)
+        temporary.replace(path)
+    except (OSError, SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutputError(f"{path}: cannot be written: {cause}") from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_text(path: Path, text: str, scratch: Path | None = None) -> None:
+    with replacing(path, scratch) as temporary:
+        temporary.write_bytes(text.encode())
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    with replacing(path) as temporary:
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        safetensors.numpy.save_file(contiguous, temporary)
+
+
+def read_arrays(path: Path) -> Arrays:
+    try:
+        return safetensors.numpy.load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"{path}: cannot be read: {error}") from error
+
+
+def nest(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """Name `arrays` so that they can share a file with others; `section` gets them back."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def section(arrays: Mapping[str, Array], prefix: str) -> Arrays:
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(*values: object) -> str:
+    """A digest of JSON-like values that is the same in every process."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def derived_seed(*values: object) -> int:
+    return int(fingerprint(*values)[:7], 16)

@@ -1,0 +1,112 @@
+"""The contract between a system and the code that trains, runs and votes with its members."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from irostereo.pan.authors import Author
+from irostereo.pan.external import ExternalData
+from irostereo.pan.task import Task
+from irostereo.progress import Advance, Epoch
+from irostereo.settings import Stage
+from irostereo.store import Array, derived_seed
+
+Facts = dict[str, str | float]
+"""What a system wants kept in the manifest, such as its encoder's revision."""
+
+_INNER_PARTS = 6
+
+
+class Slot(NamedTuple):
+    """One trained member: which, and for which fold."""
+
+    member: str
+    fold: int
+
+
+Opinions = dict[Slot, Array]
+"""For one author, each member's [segments, classes] probabilities. A member that judges the
+author as a whole has one segment."""
+
+
+@dataclass(frozen=True)
+class Context:
+    folder: Path
+    task: Task
+    seed: int
+    device: str
+    facts: Mapping[str, str | float] = field(default_factory=dict)
+    cache: Path | None = None
+    """Set while training, when the same authors are read again and again."""
+    external: ExternalData | None = None
+
+    def file(self, slot: Slot) -> Path:
+        return self.folder / f"fold{slot.fold}-{slot.member}.safetensors"
+
+    def seed_for(self, *purpose: object) -> int:
+        """Each member has a seed of its own, so a resumed run trains the same model."""
+        return derived_seed(self.seed, *purpose)
+
+
+def stratified_parts(truth: Array, parts: int, seed: int) -> Array:
+    """Deal each class out at random into `parts` parts of nearly equal size."""
+    shuffled = np.random.default_rng(seed).permutation(len(truth))
+    by_class = shuffled[np.argsort(truth[shuffled], kind="stable")]
+    assigned = np.empty(len(truth), dtype=np.int64)
+    assigned[by_class] = np.arange(len(truth)) % parts
+    return assigned
+
+
+@dataclass(frozen=True)
+class Labelled:
+    authors: list[Author]
+    truth: Array
+    """Class numbers."""
+
+    def where(self, chosen: Array) -> Self:
+        return type(self)([self.authors[at] for at in np.flatnonzero(chosen)], self.truth[chosen])
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Labelled
+    held_out: Labelled
+
+    def for_stage(self, stage: Stage, seed: int) -> tuple[Labelled, Labelled | None]:
+        """The authors to train on, and those that pick the epoch. Systems ask for no others."""
+        if stage.select == "last":
+            return self.train, None
+        if stage.select == "held_out":
+            return self.train, self.held_out
+        inner = stratified_parts(self.train.truth, _INNER_PARTS, seed) == 0
+        return self.train.where(~inner), self.train.where(inner)
+
+
+class System(Protocol):
+    """A family of members. It is built from its settings and a `Context`, and keeps its members
+    in the context's folder: `fit` saves one, and `probabilities` loads those it is asked for."""
+
+    @property
+    def hardware(self) -> str:
+        """Where it runs, for the log."""
+
+    @property
+    def authors_per_pass(self) -> int:
+        """How many authors it likes to be asked about at once."""
+
+    def check(self) -> Facts:
+        """Fail now on whatever would stop training later."""
+
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+        """Do the work that all folds share. It sees no author's label."""
+
+    def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
+        """Train one member and save it."""
+
+    def probabilities(
+        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
+    ) -> list[Opinions]:
+        """One `Opinions` for each author, which the other authors have no influence on."""

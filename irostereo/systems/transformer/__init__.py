@@ -1,0 +1,1 @@
+"""Yu et al.: transformers over segments, and a CNN over their token embeddings."""

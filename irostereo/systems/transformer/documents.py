@@ -1,0 +1,155 @@
+"""Takes authors through normalisation, segmentation and the shared trunk, with a cache."""
+
+import hashlib
+import random
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from irostereo.nn.hardware import Hardware, ShrinkingBatch
+from irostereo.pan.authors import Author
+from irostereo.settings import TransformerSettings
+from irostereo.store import fingerprint, replacing
+from irostereo.systems.transformer.encoder import Encoder
+from irostereo.systems.transformer.stack import Sequences, Stack
+from irostereo.text.schemes import SCHEMES
+from irostereo.text.segments import blocks, cut_passages, group_passages
+
+# Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
+_BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}
+_PROBE = (
+    "#USER# I can’t wait &amp; it's 5 p.m. 😂👍🏽 ❤️ … ¿Qué tal? #HASHTAG# #URL# :-) Soooo GREAT!!!!"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """An author's timeline, or one block of a huge one."""
+
+    tokens: Sequences
+    sizes: list[int]
+
+
+class Reader:
+    def __init__(
+        self,
+        encoder: Encoder,
+        settings: TransformerSettings,
+        hardware: Hardware,
+        cache: Path | None,
+    ) -> None:
+        self._encoder = encoder
+        self._normalise = SCHEMES[settings.scheme]
+        limit = min(settings.segments.max_tokens, encoder.max_tokens)
+        self._segments = settings.segments.model_copy(update={"max_tokens": limit})
+        self._hardware = hardware
+        self._batch = ShrinkingBatch(_BATCH_TOKENS[hardware.device.type], "tokens", smallest=limit)
+        self._cache = cache
+        self._trunk: Stack | None = None
+        self._trunk_key = ""
+        self._needs_tokens = "conv" in settings.members or encoder.top_parameters() > 0
+        self._documents: dict[Author, list[Document]] = {}
+        self._means: dict[Document, Tensor] = {}
+        self._latest: tuple[Document, Sequences] | None = None
+
+    def probe(self) -> str:
+        """Changes when an upgraded library normalises or tokenises differently."""
+        return fingerprint(self._encoder.tokenize([self._normalise(_PROBE)]))
+
+    def documents(self, author: Author) -> list[Document]:
+        if author in self._documents:
+            return self._documents[author]
+        texts = [self._normalise(tweet) for tweet in author.tweets]
+        documents = [self._document(list(block), self._segments.overlap) for block in blocks(texts)]
+        if self._cache:
+            self._documents[author] = documents
+        return documents
+
+    def reordered(self, author: Author, overlap: int, rng: random.Random) -> list[Document]:
+        """The author with the tweets shuffled before passages are cut across them."""
+        texts = [self._normalise(tweet) for tweet in rng.sample(author.tweets, len(author.tweets))]
+        return [self._document(list(block), overlap) for block in blocks(texts)]
+
+    def passage(self, text: str) -> Tensor:
+        """One short text on its own, as token ids."""
+        return self._document([self._normalise(text)], 0).tokens.passages()[0]
+
+    def segments(
+        self, document: Document, rng: random.Random | None = None, overlap: int | None = None
+    ) -> list[list[int]]:
+        """Each segment's passages: in timeline order, or shuffled by `rng`."""
+        count = len(document.sizes)
+        order = rng.sample(range(count), count) if rng else None
+        shared = self._segments.overlap if overlap is None else overlap
+        return group_passages(document.sizes, self._segments.length, shared, order)
+
+    def run(self, stack: Stack, inputs: Sequences, last_layers: int = 1) -> Sequences:
+        """Batches never mix authors, so one author cannot change another's result."""
+        return self._batch.run(partial(stack.in_batches, inputs, last_layers=last_layers))
+
+    def inputs(self, document: Document) -> Sequences:
+        """What a member's top reads: the trunk's output, or token ids where there is no trunk."""
+        if self._latest is None or self._latest[0] is not document:
+            self._latest = document, self._through_trunk(document.tokens)
+        return self._latest[1]
+
+    def means(self, document: Document) -> Tensor:
+        """The trunk's mean output for each passage: all that a member without a top reads."""
+        if document not in self._means:
+            if not self._cache:
+                self._means.clear()
+            self._means[document] = self._cached_means(document).to(self._hardware.device)
+        return self._means[document]
+
+    def _document(self, texts: list[str], overlap: int) -> Document:
+        settings = self._segments.model_copy(update={"overlap": overlap})
+        tokens, sizes = cut_passages(texts, settings, self._encoder.tokenize)
+        return Document(self._encoder.marked(tokens), sizes)
+
+    def _cached_means(self, document: Document) -> Tensor:
+        path = self._cache_file(document.tokens, "means")
+        if path and path.exists():
+            return safetensors.torch.load_file(path)["values"].clone()
+        means = self.inputs(document).means().bfloat16()
+        if path:
+            _save(means, path)
+        return means
+
+    def _through_trunk(self, tokens: Sequences) -> Sequences:
+        if (trunk := self._loaded_trunk()) is None:
+            return tokens
+        path = self._cache_file(tokens, "states") if self._needs_tokens else None
+        if path and path.exists():
+            return Sequences(safetensors.torch.load_file(path)["values"], tokens.lengths)
+        with torch.no_grad(), torch.autocast(self._hardware.device.type, enabled=False):
+            # Rounded as the cache would round it, so training and prediction see the same.
+            states = self.run(trunk, tokens).values.bfloat16()
+        if path:
+            _save(states, path)
+        return Sequences(states, tokens.lengths)
+
+    def _loaded_trunk(self) -> Stack | None:
+        if self._trunk is None and (trunk := self._encoder.trunk()):
+            self._trunk = trunk.to(self._hardware.device, self._hardware.dtype)
+            if self._cache:
+                digest = hashlib.sha256()
+                for weight in trunk.parameters():
+                    digest.update(weight.detach().cpu().view(torch.uint8).numpy().data)
+                self._trunk_key = digest.hexdigest()
+        return self._trunk
+
+    def _cache_file(self, tokens: Sequences, kind: str) -> Path | None:
+        """Named after the trunk's weights and the tokens, so a stale entry is never found."""
+        if not self._cache or not self._loaded_trunk():
+            return None
+        digest = hashlib.sha256(self._trunk_key.encode() + tokens.values.numpy().tobytes())
+        return self._cache / f"{digest.hexdigest()[:40]}-{kind}.safetensors"
+
+
+def _save(values: Tensor, path: Path) -> None:
+    with replacing(path) as temporary:
+        safetensors.torch.save_file({"values": values.cpu().contiguous()}, temporary)

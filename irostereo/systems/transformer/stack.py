@@ -1,0 +1,109 @@
+"""Runs a run of an encoder's layers over passages of any lengths, with next to no padding."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+
+from irostereo.text.segments import windows
+
+_MIN_ROW_TOKENS = 64
+
+
+class Sequences(NamedTuple):
+    """Passages laid end to end: token ids [tokens], or hidden states [tokens, size]."""
+
+    values: Tensor
+    lengths: list[int]
+
+    @classmethod
+    def join(cls, parts: Iterable[Tensor]) -> Self:
+        listed = list(parts)
+        return cls(torch.cat(listed), [len(part) for part in listed])
+
+    def passages(self) -> tuple[Tensor, ...]:
+        return torch.split(self.values, self.lengths)
+
+    def means(self) -> Tensor:
+        return torch.stack(
+            [passage.mean(dim=0, dtype=torch.float32) for passage in self.passages()]
+        )
+
+    def firsts(self) -> Tensor:
+        return self.values[[0, *accumulate(self.lengths[:-1])]]
+
+
+def first_position(embeddings: nn.Module) -> int:
+    """RoBERTa numbers its positions from after the padding token, BERT from 0."""
+    return int(getattr(embeddings, "padding_idx", -1)) + 1
+
+
+def pack(lengths: Sequence[int], width: int) -> list[int]:
+    """Each passage's start in rows of `width` laid end to end: longest first, wherever it fits."""
+    used: list[int] = []
+    starts = [0] * len(lengths)
+    for passage in sorted(range(len(lengths)), key=lambda at: -lengths[at]):
+        room = width - lengths[passage]
+        row = next((row for row, filled in enumerate(used) if filled <= room), len(used))
+        if row == len(used):
+            used.append(0)
+        starts[passage] = row * width + used[row]
+        used[row] += lengths[passage]
+    return starts
+
+
+class Stack(nn.Module):
+    """The trunk, or a member's top. With embeddings it reads token ids, else hidden states."""
+
+    def __init__(self, embeddings: nn.Module | None, layers: Iterable[nn.Module]) -> None:
+        super().__init__()
+        self.embeddings = embeddings
+        self.layers = nn.ModuleList(layers)
+
+    def forward(self, inputs: Sequences, last_layers: int = 1) -> Sequences:
+        """The outputs of the `last_layers`, side by side. Passages share rows but cannot see
+        each other, so each gets what the encoder would give it alone."""
+        weight = next(self.parameters())
+        device = weight.device
+        width = max(*inputs.lengths, min(_MIN_ROW_TOKENS, len(inputs.values)))
+        starts = pack(inputs.lengths, width)
+        rows = max(starts) // width + 1
+        lengths = torch.tensor(inputs.lengths)
+        owner = torch.repeat_interleave(lengths)
+        position = torch.arange(len(owner)) - (lengths.cumsum(0) - lengths)[owner]
+        places = (torch.tensor(starts)[owner] + position).to(device)
+
+        def in_rows(values: Tensor) -> Tensor:
+            packed = values.new_zeros((rows * width, *values.shape[1:]), device=device)
+            return torch.unflatten(
+                packed.index_copy(0, places, values.to(device)), 0, (rows, width)
+            )
+
+        if self.embeddings is None:
+            hidden = in_rows(inputs.values).to(weight.dtype)
+        else:
+            ids = in_rows(inputs.values.long())
+            hidden = self.embeddings(
+                input_ids=ids,
+                position_ids=in_rows(position) + first_position(self.embeddings),
+                token_type_ids=torch.zeros_like(ids),
+            )
+        owners = in_rows(owner + 1)
+        same_passage = owners[:, None, :, None] == owners[:, None, None, :]
+        outputs: list[Tensor] = []
+        for layer in self.layers:
+            hidden = layer(hidden, same_passage)
+            outputs = [*outputs, hidden][-last_layers:]
+        kept = [output.flatten(0, 1).index_select(0, places) for output in outputs]
+        return Sequences(torch.cat(kept, dim=1), inputs.lengths)
+
+    def in_batches(self, inputs: Sequences, batch_tokens: int, last_layers: int = 1) -> Sequences:
+        passages = inputs.passages()
+        outputs, done = [], 0
+        for run in windows(inputs.lengths, batch_tokens, 0):
+            batch = Sequences.join(passages[done : run.stop])
+            outputs.append(self(batch, last_layers).values)
+            done = run.stop
+        return Sequences(torch.cat(outputs), inputs.lengths)

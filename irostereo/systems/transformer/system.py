@@ -1,0 +1,227 @@
+"""The transformer system: one code path for `paper`, `compact` and `roberta-irony`."""
+
+import json
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from irostereo.errors import ModelError
+from irostereo.hub import fetch_encoder, locate_encoder
+from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.loop import seeded
+from irostereo.nn.weights import load_weights, save_weights
+from irostereo.pan.authors import Author
+from irostereo.progress import Advance, Epoch, Progress, log
+from irostereo.settings import TransformerSettings
+from irostereo.store import Array, write_text
+from irostereo.systems.base import Context, Facts, Opinions, Slot, Split
+from irostereo.systems.transformer.documents import Document, Reader
+from irostereo.systems.transformer.encoder import Encoder
+from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.training import Trainer
+
+_PARAMETERS_IN_MEMORY = 200_000_000
+_EXT = Slot("ext", 0)
+
+
+class _Loaded(NamedTuple):
+    classifier: SegmentClassifier
+    cnn: EmbeddingCnn | None
+
+
+def _source(slot: Slot) -> Slot:
+    """The segment classifier whose pass gives `slot` its answer."""
+    return {"conv": Slot("cewf", slot.fold), "ext": _EXT}.get(slot.member, slot)
+
+
+class TransformerSystem:
+    def __init__(self, settings: TransformerSettings, context: Context) -> None:
+        self._settings = settings
+        self._context = context
+        self._hardware = choose_hardware(context.device)
+        self._own_encoder = context.folder / "encoder"
+        self._in_memory: tuple[list[Slot], dict[Slot, _Loaded]] = ([], {})
+
+    @property
+    def hardware(self) -> str:
+        return str(self._hardware)
+
+    @property
+    def authors_per_pass(self) -> int:
+        # Large members are loaded again for each pass, so their passes are long.
+        return 256 if self._encoder.top_parameters() else 1
+
+    def check(self) -> Facts:
+        if self._settings.external.expected and not self._context.external:
+            log.warning("no --external data was given, so the pre-training stage is SKIPPED")
+        _, pinned = self._origin
+        # Only an encoder that stays as the hub has it can be left there.
+        on_hub = pinned and self._settings.frozen_layers and not self._context.external
+        name = pinned or Path(self._settings.encoder).name
+        return {
+            "encoder": name,
+            "encoder_in": "hub" if on_hub else "model",
+            "probe": self._reader.probe(),
+        }
+
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+        facts = self._pretrain() if self._context.external else {}
+        stays_on_hub = self._origin[1] and self._settings.frozen_layers
+        if not stays_on_hub and not self._own_encoder.exists():
+            self._encoder.save(self._own_encoder)
+        for author in authors:
+            for document in self._reader.documents(author):
+                if self._settings.frozen_layers:
+                    self._reader.means(document)
+            advance(1 / len(authors))
+        return facts
+
+    def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
+        if slot.member == "ext":
+            advance(1)
+            return []
+        seed = self._context.seed_for(*slot)
+        # One inner split for a whole fold: the CNN's judges must be new to its source too.
+        split_seed = self._context.seed_for("inner", slot.fold)
+        model: torch.nn.Module
+        with seeded(seed) as rng:
+            trainer = self._trainer(rng, advance)
+            if slot.member == "conv":
+                source = self._load_classifier(_source(slot))
+                model = cnn = self._new_cnn(source)
+                history = trainer.fit_cnn(
+                    cnn, source, *split.for_stage(self._settings.conv.training, split_seed)
+                )
+            else:
+                model = classifier = self._new_classifier().to(self._hardware.device)
+                history = trainer.fit_classifier(
+                    classifier, slot.member, *split.for_stage(self._settings.training, split_seed)
+                )
+        save_weights(model, self._context.file(slot))
+        return history
+
+    def probabilities(
+        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
+    ) -> list[Opinions]:
+        documents = [self._reader.documents(author) for author in authors]
+        sources = list(dict.fromkeys(map(_source, slots)))
+        at_once = max(1, _PARAMETERS_IN_MEMORY // max(1, self._encoder.top_parameters()))
+        opinions: list[Opinions] = [{} for _ in authors]
+        for start in range(0, len(sources), at_once):
+            group = sources[start : start + at_once]
+            wanted = [slot for slot in slots if _source(slot) in group]
+            self._load(wanted)
+            for opinion, blocks in zip(opinions, documents, strict=True):
+                judged = [self._judge(document, wanted) for document in blocks]
+                opinion.update(
+                    {slot: np.concatenate([one[slot] for one in judged]) for slot in wanted}
+                )
+                advance(len(group) / (len(sources) * len(authors)))
+        if self._context.cache:
+            self._in_memory = ([], {})
+        return opinions
+
+    def _judge(self, document: Document, slots: Sequence[Slot]) -> dict[Slot, Array]:
+        segments = self._reader.segments(document)
+        logits = {}
+        with torch.no_grad(), self._hardware.autocast():
+            for source, (classifier, cnn) in self._in_memory[1].items():
+                vectors, embeddings = classifier.read(self._reader, document, embed=cnn is not None)
+                if source == _EXT:
+                    # It learnt from single texts, and its second output means "ironic".
+                    ironic_first = (
+                        self._context.task.class_names[0] == self._settings.external.positive_label
+                    )
+                    logits[source] = classifier.classify(vectors)[
+                        :, [1, 0] if ironic_first else [0, 1]
+                    ]
+                else:
+                    logits[source] = classifier.classify(vectors, segments)
+                if cnn:
+                    logits[Slot("conv", source.fold)] = cnn(embeddings, logits[source])[None]
+        return {
+            slot: logits[_EXT if slot.member == "ext" else slot].softmax(dim=1).cpu().numpy()
+            for slot in slots
+        }
+
+    def _load(self, slots: list[Slot]) -> None:
+        if self._in_memory[0] == slots:
+            return
+        self._in_memory = ([], {})
+        loaded = {}
+        for source in dict.fromkeys(map(_source, slots)):
+            classifier, cnn = self._load_classifier(source), None
+            if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
+                load_weights(cnn := self._new_cnn(classifier), self._context.file(conv))
+            loaded[source] = _Loaded(classifier, cnn)
+        self._in_memory = (slots, loaded)
+
+    def _load_classifier(self, slot: Slot) -> SegmentClassifier:
+        classifier = self._new_classifier(2 if slot == _EXT else None)
+        load_weights(classifier, self._context.file(slot))
+        if classifier.top:
+            classifier.top.to(self._hardware.dtype)
+        return classifier.to(self._hardware.device)
+
+    def _new_classifier(self, classes: int | None = None) -> SegmentClassifier:
+        classes = classes or len(self._context.task.classes)
+        return SegmentClassifier(
+            self._encoder.top(), self._encoder.hidden_size, classes, self._settings
+        )
+
+    def _new_cnn(self, source: SegmentClassifier) -> EmbeddingCnn:
+        cnn = EmbeddingCnn(
+            source.embedding_size, len(self._context.task.classes), self._settings.conv
+        )
+        return cnn.to(self._hardware.device)
+
+    def _trainer(self, rng: random.Random, advance: Advance) -> Trainer:
+        return Trainer(
+            self._settings, self._context.task, self._reader, self._hardware, rng, advance
+        )
+
+    def _pretrain(self) -> Facts:
+        """Tune the encoder in place. Saving it comes last and marks the stage as finished."""
+        assert self._context.external is not None
+        record = self._context.folder / "pretraining.json"
+        if not self._own_encoder.exists():
+            with seeded(self._context.seed_for("external")) as rng:
+                model = SegmentClassifier(
+                    self._encoder.whole(), self._encoder.hidden_size, 2, self._settings
+                )
+                trainer = self._trainer(rng, Progress("pre-training"))
+                facts = trainer.pretrain(model.to(self._hardware.device), self._context.external)
+            model.cpu().top = self._encoder.top()
+            save_weights(model, self._context.file(_EXT))
+            write_text(record, json.dumps(facts))
+            self._encoder.save(self._own_encoder)
+        return dict(json.loads(record.read_text("utf-8")))
+
+    @cached_property
+    def _origin(self) -> tuple[Path, str | None]:
+        return locate_encoder(self._settings.encoder)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        facts = self._context.facts
+        if facts.get("encoder_in") == "hub":
+            folder = fetch_encoder(str(facts["encoder"]))
+        else:
+            folder = self._own_encoder if facts or self._own_encoder.exists() else self._origin[0]
+        return Encoder(folder, self._settings)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        reader = Reader(self._encoder, self._settings, self._hardware, self._context.cache)
+        if self._context.facts and self._context.facts.get("probe") != reader.probe():
+            raise ModelError(
+                f"{self._context.folder}: text is tokenised differently than in training, so the "
+                "answers would drift; install the nltk, tokenizers and transformers releases "
+                "under `libraries` in the model's manifest.json"
+            )
+        return reader

@@ -1,0 +1,1 @@
+"""From tweets to what models read: normalised text, segments and n-grams."""

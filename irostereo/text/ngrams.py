@@ -1,0 +1,70 @@
+"""Word and character n-grams as 32-bit hashes.
+
+Rolling the hashes in NumPy is what makes the linear systems fast, and a saved vocabulary of hashes
+holds no readable text. Saved models depend on these exact values.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from irostereo.store import Array
+
+_WORD = re.compile(r"\w+|[^\w\s]")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Symbols(NamedTuple):
+    """An author's words or characters in order, as numbers."""
+
+    codes: Array
+    tweet: Array
+    """The tweet that each symbol is in."""
+
+
+class Counts(NamedTuple):
+    hashes: Array
+    """Ascending, without repeats."""
+    counts: Array
+
+
+def _symbols(codes: Array, lengths: list[int]) -> Symbols:
+    return Symbols(codes, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
+
+
+def words(texts: Sequence[str]) -> Symbols:
+    """Lower-cased words; each punctuation mark or emoji is a word too."""
+    found = [_WORD.findall(text.lower()) for text in texts]
+    codes = [zlib.crc32(word.encode()) for tweet in found for word in tweet]
+    return _symbols(np.array(codes, dtype=np.uint32), [len(tweet) for tweet in found])
+
+
+def characters(texts: Sequence[str]) -> Symbols:
+    """Characters, between markers that let n-grams see how a tweet starts and ends."""
+    joined = "".join(f"\x02{text}\x03" for text in texts)
+    codes = np.frombuffer(joined.encode("utf-32-le"), dtype="<u4")
+    return _symbols(codes, [len(text) + 2 for text in texts])
+
+
+def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
+    """Every n-gram that lies within one tweet."""
+    codes, tweet = symbols
+    state = np.ones(len(codes) + 1, dtype=np.uint64)
+    hashes, owners = [], []
+    for size in range(1, longest + 1):
+        state = (state[:-1] + codes[size - 1 :]) * _MULTIPLIER
+        state ^= state >> np.uint64(29)
+        if size >= shortest:
+            first_tweet = tweet[: len(state)]
+            inside = first_tweet == tweet[size - 1 :]
+            hashes.append((state >> np.uint64(32)).astype(np.uint32)[inside])
+            owners.append(first_tweet[inside])
+    return Symbols(np.concatenate(hashes), np.concatenate(owners))
+
+
+def count(symbols: Symbols) -> Counts:
+    hashes, counts = np.unique(symbols.codes, return_counts=True)
+    return Counts(hashes, counts.astype(np.float32))

@@ -1,0 +1,54 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests import planted
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
+settings.load_profile("seeded")
+os.environ.pop("IROSTEREO_MODEL", None)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return planted.build_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    return planted.write_dataset(tmp_path_factory.mktemp("dataset"), authors=24, seed=1)
+
+
+@pytest.fixture(scope="session")
+def unseen(tmp_path_factory):
+    return planted.write_dataset(tmp_path_factory.mktemp("unseen"), authors=12, seed=2)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, dataset, encoder):
+    """The folder of a recipe trained at toy size, once for all tests. Do not change it."""
+    import irostereo
+
+    folders = {}
+
+    def get(recipe):
+        if recipe not in folders:
+            folder = tmp_path_factory.mktemp(recipe)
+            irostereo.train(dataset, folder, recipe=recipe, settings=planted.toy(recipe, encoder))
+            folders[recipe] = folder
+        return folders[recipe]
+
+    return get
+
+
+@pytest.fixture
+def run():
+    """Runs the command in this process, and lets no traceback pass."""
+    from click.testing import CliRunner
+
+    from irostereo.cli import main
+
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

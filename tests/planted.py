@@ -1,0 +1,111 @@
+"""Toy datasets with a planted signal, and toy encoders built offline."""
+
+import random
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "tests" / "sample"
+
+FILLER = ["rain", "table", "green", "river", "music", "paper", "window", "coffee", "train", "cloud"]
+SIGNALS = ["obviously", "thanks", "launch"]
+
+
+def timeline(rng, signal, tweets=12):
+    return [
+        " ".join(rng.sample([*rng.choices(FILLER, k=rng.randint(2, 5)), signal, signal], 4))
+        + rng.choice(["", " #USER#"])
+        for _ in range(tweets)
+    ]
+
+
+def author_xml(tweets, lang="en"):
+    documents = "".join(f"<document>{escape(tweet)}</document>\n" for tweet in tweets)
+    return f'<author lang="{lang}">\n<documents>\n{documents}</documents>\n</author>\n'
+
+
+def write_dataset(root, authors, seed, labels=("I", "NI"), lang="en"):
+    rng = random.Random(seed)
+    folder = root / lang
+    folder.mkdir(parents=True)
+    lines = []
+    for number in range(authors):
+        label, name = labels[number % len(labels)], f"s{seed}-{number:02}"
+        tweets = timeline(rng, SIGNALS[list(dict.fromkeys(labels)).index(label)])
+        (folder / f"{name}.xml").write_text(author_xml(tweets, lang), "utf-8")
+        lines.append(f"{name}:::{label}\n")
+    (folder / "truth.txt").write_text("".join(lines))
+    return root
+
+
+def truth_of(root, lang="en"):
+    lines = (root / lang / "truth.txt").read_text().splitlines()
+    return dict(line.split(":::", 1) for line in lines)
+
+
+def build_encoder(folder, kind="roberta"):
+    import torch
+    import transformers
+
+    shape = {
+        "hidden_size": 32,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "intermediate_size": 64,
+    }
+    blank = transformers.RobertaTokenizer() if kind == "roberta" else transformers.BertTokenizer()
+    tokenizer = blank.train_new_from_iterator(
+        [" " + " ".join(FILLER + SIGNALS)] * 2, 400, show_progress=False
+    )
+    config = transformers.AutoConfig.for_model(
+        kind,
+        vocab_size=len(tokenizer),
+        max_position_embeddings=66,
+        pad_token_id=tokenizer.pad_token_id,
+        initializer_range=0.1,
+        **shape,
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def toy(recipe, encoder):
+    """Settings that shrink a recipe to seconds and leave its structure as it is."""
+    transformer = {
+        "encoder": str(encoder),
+        "folds": 2,
+        "segments.length": 24,
+        "segments.overlap": 8,
+        "conv.overlap": 4,
+        "conv.projection": 16,
+        "conv.filters": 8,
+        "training.batch_size": 8,
+    }
+    tuned = {
+        **transformer,
+        "training.learning_rate": 3e-3,
+        "training.epochs": 8,
+        "training.warmup_epochs": 1,
+        "conv.training.epochs": 6,
+    }
+    return {
+        "compact": {**transformer, "head_size": 32, "conv.training.epochs": 12},
+        "paper": tuned,
+        "roberta-irony": tuned,
+        "rf": {"forest_trials": 1, "folds": 2},
+        "cnn": {"folds": 2, "conv.width": 3, "conv.training.learning_rate": 0.02},
+    }.get(recipe, {})
+
+
+def as_options(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+def files_of(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }

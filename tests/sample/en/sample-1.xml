@@ -1,0 +1,16 @@
+<author lang="en">
+  <documents>
+    <document><![CDATA[#USER# Oh yes, another tax cut for billionaires. That is definitely the one that will finally trickle down.]]></document>
+    <document><![CDATA[#USER# Right, because nothing says "small government" like deciding which books you may read.]]></document>
+    <document><![CDATA[#USER# Sure. Every scientist on the planet is in on it, and only your uncle noticed.]]></document>
+    <document><![CDATA[Great news, everyone: the committee that investigated itself found no wrongdoing.]]></document>
+    <document><![CDATA[#USER# #USER# You did your own research? Was the lab in the bathroom or the garage?]]></document>
+    <document><![CDATA[#USER# I love how the deficit only exists when the other party is in office.]]></document>
+    <document><![CDATA[#USER# Thoughts and prayers have worked so well that we should try them on potholes.]]></document>
+    <document><![CDATA[#USER# Wow, a senator lied? I need to sit down.]]></document>
+    <document><![CDATA[#USER# Imagine being this wrong and still typing with such confidence.]]></document>
+    <document><![CDATA[#USER# So freedom means everyone has to do exactly what you say. Got it.]]></document>
+    <document><![CDATA[#USER# Apparently it's only corruption when somebody else does it.]]></document>
+    <document><![CDATA[#USER# That's not how vaccines work. That's not how any of this works.]]></document>
+  </documents>
+</author>

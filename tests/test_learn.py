@@ -1,0 +1,63 @@
+"""Our arrays against the scikit-learn objects that they stand in for."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from irostereo.learn.calibration import softmax
+from irostereo.learn.classifiers import class_probabilities
+from irostereo.learn.fitting import export_forest, export_linear, export_svm
+from irostereo.learn.svd import Projection
+from irostereo.learn.tfidf import Tfidf
+from irostereo.store import read_arrays, write_arrays
+from irostereo.text import ngrams
+from tests import planted
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("kind", ["lr", "rf", "linear", "rbf"])
+def test_a_saved_classifier_gives_the_same_probabilities(kind, classes, tmp_path):
+    rng = np.random.default_rng(0)
+    rows, new, truth = rng.normal(size=(60, 5)), rng.normal(size=(20, 5)), np.arange(60) % classes
+    if kind in ("lr", "rf"):
+        fitted = (LogisticRegression() if kind == "lr" else RandomForestClassifier(10)).fit(
+            rows, truth
+        )
+        arrays, expected = (
+            (export_linear if kind == "lr" else export_forest)(fitted),
+            fitted.predict_proba(new),
+        )
+    else:
+        fitted = OneVsRestClassifier(SVC(kernel=kind, gamma=0.3)).fit(rows, truth)
+        margins = fitted.decision_function(new)
+        margins = np.c_[np.zeros(20), margins] if classes == 2 else margins
+        arrays, expected = export_svm(fitted, rows, 2), softmax(margins / 2)
+    write_arrays(tmp_path / "model", arrays)
+    assert class_probabilities(read_arrays(tmp_path / "model"), new) == pytest.approx(expected)
+
+
+def test_tfidf_equals_scikit_learns():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(planted.FILLER, 15)) for _ in range(12)]
+    counts = [ngrams.count(ngrams.ngrams(ngrams.words([text]), 1, 3)) for text in texts]
+    ours = Tfidf.fit(counts[:8], 2, "all").matrix(counts).toarray()
+    theirs = TfidfVectorizer(ngram_range=(1, 3), min_df=2).fit(texts[:8]).transform(texts).toarray()
+    assert ours.shape == theirs.shape
+    assert ours @ ours.T == pytest.approx(theirs @ theirs.T, abs=1e-3)
+
+
+def test_projection_equals_truncated_svd():
+    matrix = sparse.random_array((21, 300), density=0.2, rng=0, format="csr")
+    projection, reduced = Projection.fit(matrix[:20], 5)
+    svd = TruncatedSVD(5, algorithm="arpack").fit(matrix[:20])
+    new = matrix[20:]
+    assert np.abs(reduced) == pytest.approx(np.abs(svd.transform(matrix[:20])), abs=1e-5)
+    projected = Projection.from_arrays(projection.to_arrays()).project(new.indices, new.data)
+    assert np.abs(projected) == pytest.approx(np.abs(svd.transform(new)[0]), abs=1e-5)
+    assert Projection.fit(matrix[:20], 1000)[1].shape == (20, 20)

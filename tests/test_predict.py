@@ -1,0 +1,241 @@
+import errno
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import irostereo
+from irostereo.errors import DataError, ModelError
+from irostereo.pan.datasets import open_dataset
+from irostereo.systems.transformer import documents, system
+from tests import planted
+
+
+@pytest.fixture
+def data(unseen, tmp_path):
+    return shutil.copytree(unseen, tmp_path / "data")
+
+
+@pytest.fixture
+def predict(run, trained, data, tmp_path):
+    def call(*options, source=data, output=tmp_path / "out"):
+        return run("predict", "-i", source, "-o", output, "-m", trained("ngram"), *options)
+
+    return call
+
+
+def shares(predictions):
+    return [one.probabilities["I"] for one in predictions]
+
+
+@pytest.mark.parametrize("inside", ["", "en"])
+@pytest.mark.parametrize("vote", ["soft", "hard"])
+def test_answers_are_in_pans_format(predict, data, tmp_path, inside, vote):
+    result = predict("--vote", vote, source=data / inside)
+    assert result.exit_code == 0
+    assert planted.files_of(tmp_path / "out") == {
+        f"en/{name}.xml": f'<author id="{name}" lang="en" type="{label}"/>\n'.encode()
+        for name, label in planted.truth_of(data).items()
+    }
+    first, *_, last = result.stderr.splitlines()
+    assert "cpu, fp32" in first
+    assert last.startswith("answered 12 of 12 authors (I 6, NI 6)")
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm"])
+def test_an_answer_does_not_depend_on_the_other_authors(recipe, trained, unseen):
+    model = irostereo.load(trained(recipe))
+    authors = {entry.id: entry.read().tweets for entry in open_dataset(unseen)[0].entries}
+    alone = [model.predict({name: tweets})[0] for name, tweets in authors.items()]
+    assert alone == model.predict(authors)
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper"])
+def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monkeypatch):
+    def predictions(precision):
+        monkeypatch.setenv("IROSTEREO_PRECISION", precision)
+        system.choose_hardware.cache_clear()
+        model = irostereo.load(trained(recipe))
+        system.choose_hardware.cache_clear()
+        return shares(model.predict(unseen))
+
+    plain = predictions("fp32")
+    assert predictions("bf16") == pytest.approx(plain, abs=0.02)
+    monkeypatch.setattr(documents, "_BATCH_TOKENS", {"cpu": 1, "cuda": 1})
+    assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
+
+
+def test_large_members_are_in_memory_one_at_a_time(trained, unseen, monkeypatch):
+    expected = irostereo.load(trained("paper")).predict(unseen)
+    monkeypatch.setattr(system, "_PARAMETERS_IN_MEMORY", 1)
+    held, judge = set(), system.TransformerSystem._judge
+
+    def counting(self, *arguments):
+        held.add(len(self._in_memory[1]))
+        return judge(self, *arguments)
+
+    monkeypatch.setattr(system.TransformerSystem, "_judge", counting)
+    assert irostereo.load(trained("paper")).predict(unseen) == expected
+    assert held == {1}
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm", "ngram", "roberta-irony"])
+def test_odd_timelines_get_real_probabilities(recipe, trained):
+    authors = {
+        "nothing left": ["#URL#"],
+        "one mark": ["!"],
+        "long": ["rain " * 300],
+        "invisible": ["\u200d"],
+    }
+    for one in irostereo.load(trained(recipe)).predict(authors):
+        assert sum(one.probabilities.values()) == pytest.approx(1)
+
+
+def test_unreadable_files_are_named_and_the_rest_answered(predict, data, trained, tmp_path):
+    (data / "en" / "cut.xml").write_text("<author>\n<documents><document>hal")
+    (data / "en" / "empty.xml").write_text("<author><documents/></author>")
+    (data / "es").mkdir()
+    (data / "es" / "other.xml").write_text(planted.author_xml(["hola"], "es"))
+    result = predict()
+    assert result.exit_code == 1
+    for cause in (
+        "cut.xml, line 2: malformed XML",
+        "empty.xml: no tweets",
+        "other.xml: is in 'es'",
+    ):
+        assert cause in result.stderr
+    assert len(planted.files_of(tmp_path / "out")) == 12
+    with pytest.raises(DataError, match=r"cut\.xml"):
+        irostereo.load(trained("ngram")).predict(data)
+
+
+def test_no_dataset_is_ever_overwritten(predict, data, unseen, tmp_path):
+    (tmp_path / "link").symlink_to(data)
+    twin = shutil.copytree(data, tmp_path / "twin")
+    for source, output in [
+        (data, data),
+        (data / "en", data),
+        (data, data / "en"),
+        (data, tmp_path / "link"),
+        (data, twin),
+    ]:
+        result = predict(source=source, output=output)
+        assert (result.exit_code, "overwrite" in result.stderr) == (2, True)
+    assert planted.files_of(data) == planted.files_of(twin) == planted.files_of(unseen)
+
+
+def test_other_files_are_kept_and_leftover_answers_reported(predict, tmp_path):
+    (tmp_path / "out" / "en").mkdir(parents=True)
+    (tmp_path / "out" / "tira.log").write_text("kept")
+    (tmp_path / "out" / "en" / "old.xml").write_text('<author id="old" lang="en" type="I"/>')
+    assert "old.xml" in predict().stderr
+    assert (tmp_path / "out" / "tira.log").read_text() == "kept"
+
+
+def test_a_full_disk_leaves_only_whole_answers(predict, tmp_path, trained, monkeypatch):
+    trained("ngram")
+    written, write = [], Path.write_bytes
+
+    def filling(path, content):
+        assert path.parent == tmp_path / "out"
+        written.append(path)
+        if len(written) > 3:
+            write(path, content[:5])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", filling)
+    result = predict()
+    assert (result.exit_code, "No space left" in result.stderr) == (1, True)
+    assert [content[-3:] for content in planted.files_of(tmp_path / "out").values()] == [
+        b"/>\n"
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--fold", "4"], "folds 0 to 3"),
+        (["--members", "ce"], "no member 'ce'"),
+        (["-m", "compcat"], "shipped models"),
+        (["-i", "nowhere"], "no such file"),
+    ],
+)
+def test_nothing_is_done_after_a_wrong_option(predict, tmp_path, options, message):
+    result = predict(*options)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    change(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def transformer(manifest):
+    return manifest["languages"]["en"]["recipe"]["systems"]["transformer"]
+
+
+MEMBER = "en/transformer/fold0-ce.safetensors"
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / MEMBER).unlink(), "fold0-ce.safetensors: No such file"),
+        (
+            lambda folder: (folder / MEMBER).write_bytes(
+                (folder / MEMBER).read_bytes()[:-2] + b"zz"
+            ),
+            "damaged",
+        ),
+        (lambda folder: (folder / "manifest.json").write_text("{"), "damaged"),
+        (
+            lambda folder: edit_manifest(folder, lambda it: it.update(format_version=99)),
+            "upgrade irostereo",
+        ),
+        (
+            lambda folder: edit_manifest(folder, lambda it: it["files"].update({"../x": "0"})),
+            "damaged",
+        ),
+        (
+            lambda folder: edit_manifest(folder, lambda it: transformer(it).update(head_size=7)),
+            "does not match",
+        ),
+        (
+            lambda folder: edit_manifest(folder, lambda it: transformer(it).update(scheme="plain")),
+            "would drift",
+        ),
+        (
+            lambda folder: edit_manifest(
+                folder, lambda it: it["languages"]["en"].update(systems={})
+            ),
+            "damaged",
+        ),
+    ],
+)
+def test_a_damaged_model_is_an_error(trained, unseen, tmp_path, damage, message):
+    folder = shutil.copytree(trained("compact"), tmp_path / "model")
+    damage(folder)
+    with pytest.raises(ModelError, match=message):
+        irostereo.load(folder).predict(unseen)
+
+
+def test_tiras_variables_stand_in_for_the_options_and_ngram_needs_no_torch(
+    trained, unseen, tmp_path
+):
+    variables = {
+        "inputDataset": str(unseen),
+        "outputDir": str(tmp_path),
+        "IROSTEREO_MODEL": str(trained("ngram")),
+    }
+    command = [sys.executable, "-X", "importtime", planted.ROOT / "predict.py"]
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=True)
+    imported = {line.rsplit("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"torch", "transformers", "sklearn"}
+    assert len(list((tmp_path / "en").iterdir())) == 12

@@ -1,0 +1,84 @@
+import pytest
+
+from irostereo.errors import RecipeError
+from irostereo.recipe import as_toml, for_language, load_recipe, parse_assignment, recipe_names
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_recipe_survives_being_written_out(name, tmp_path):
+    (tmp_path / "copy.toml").write_text(as_toml(load_recipe(name)))
+    assert load_recipe(tmp_path / "copy.toml") == load_recipe(name)
+
+
+def test_paper_is_as_published():
+    recipe = load_recipe("paper")
+    system = recipe.systems["transformer"]
+    assert (recipe.folds, system.encoder, system.frozen_layers) == (4, "vinai/bertweet-large", 0)
+    assert (system.segments.unit, system.segments.length, system.segments.overlap) == (
+        "words",
+        500,
+        128,
+    )
+    assert (system.training.learning_rate, system.conv.training.learning_rate) == (2e-5, 0.02)
+    assert recipe.selects_on_held_out()
+    assert not load_recipe("compact").selects_on_held_out()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"encodr": "x"}, "did you mean 'encoder'"),
+        ({"epochs": 1}, "did you mean 'training.epochs'"),
+        ({"training": {"epoch": 1}}, "did you mean 'epochs'"),
+        ({"training.epochs": 0}, "greater than 0, not 0"),
+        ({"segments.overlap": 9999}, "must be less than length"),
+        ({"members": {"conv": 1}}, "list cewf too"),
+        ({"members.cnn": 1}, "no member 'cnn'"),
+        ({"folds": 1}, "folds"),
+        ({"non_english.encodr": "x"}, "did you mean 'encoder'"),
+    ],
+)
+def test_a_wrong_setting_is_named(settings, message):
+    with pytest.raises(RecipeError, match=message):
+        load_recipe("compact", settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('extends = "ngram"\nsead = 1', "did you mean 'seed'"),
+        ('extends = "ngramm"', "did you mean 'ngram'"),
+        ('[systems.a]\nkind = "ngram"\nmin_fd = 1', "did you mean 'min_df'"),
+        ('[systems.a]\nkind = "magic"', "magic"),
+        ("folds = ", "mine.toml"),
+        ("systems = 3", "systems"),
+    ],
+)
+def test_a_wrong_file_is_named(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(RecipeError, match=message):
+        load_recipe(tmp_path / "mine.toml")
+
+
+def test_a_setting_reaches_every_system_that_has_it_or_just_the_named_one(tmp_path):
+    (tmp_path / "two.toml").write_text(
+        '[systems.a]\nextends = "svm"\n[systems.b]\nextends = "ngram"'
+    )
+    systems = load_recipe(tmp_path / "two.toml", {"min_df": 3, "b.weight": 2, "c": 5}).systems
+    assert [(one.min_df, one.weight) for one in systems.values()] == [(3, 1), (3, 2)]
+    assert systems["b"].c == 5
+
+
+def test_other_languages_get_a_multilingual_encoder_unless_one_is_set():
+    def encoder(lang, **settings):
+        return for_language(load_recipe("compact", settings), lang).systems["transformer"].encoder
+
+    assert "distilroberta" in encoder("en")
+    assert "multilingual" in encoder("es")
+    assert encoder("es", encoder="mine") == "mine"
+
+
+def test_assignments_are_toml_or_plain_text():
+    assert parse_assignment("a.b=2e-5") == ("a.b", 2e-5)
+    assert parse_assignment("encoder=org/name@abc") == ("encoder", "org/name@abc")
+    assert parse_assignment("members={ce=1}") == ("members", {"ce": 1})

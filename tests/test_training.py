@@ -1,0 +1,234 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import irostereo
+from irostereo.corpus import load_corpora
+from irostereo.errors import DataError, OutputError
+from irostereo.heldout import HeldOut
+from irostereo.recipe import load_recipe, recipe_names
+from irostereo.settings import Stage
+from irostereo.systems.base import stratified_parts
+from irostereo.systems.linear import NgramSystem
+from irostereo.systems.transformer.system import TransformerSystem
+from irostereo.workspace import open_workspace
+from tests import planted
+
+
+def labels(predictions):
+    return {one.id: one.label for one in predictions}
+
+
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_a_saved_model_has_learnt_the_planted_signal(recipe, trained, unseen):
+    folder = trained(recipe)
+    assert labels(irostereo.load(folder).predict(unseen)) == planted.truth_of(unseen)
+    assert {path.suffix for path in folder.rglob("*.*")} <= {
+        ".safetensors",
+        ".json",
+        ".md",
+        ".html",
+    }
+    assert not (folder / ".training").exists()
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper"])
+@pytest.mark.parametrize("member", ["ce", "focal", "cewf", "conv"])
+def test_every_member_learns_by_itself(recipe, member, trained, unseen):
+    answers = labels(irostereo.load(trained(recipe)).predict(unseen, members=[member]))
+    assert len(answers.items() & planted.truth_of(unseen).items()) >= 11
+
+
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_a_loaded_fold_reproduces_its_held_out_probabilities(recipe, trained, dataset):
+    model = irostereo.load(trained(recipe))
+    part = model.manifest.languages["en"]
+    saved = HeldOut.read(model.folder / "en")
+    authors = load_corpora(dataset, part.recipe)["en"].split(1).held_out.authors
+    for member, ballots in saved.ballots["soft"].items():
+        again = model.predict({one.id: one.tweets for one in authors}, fold=1, members=[member])
+        shares = [list(one.probabilities.values()) for one in again]
+        assert np.array(shares) == pytest.approx(ballots[saved.fold == 1], abs=1e-5)
+
+
+def test_scores_say_when_held_out_authors_chose_the_epoch(trained):
+    kinds = {
+        name: irostereo.load(trained(name)).manifest.languages["en"].scores.validation
+        for name in ("paper", "compact", "cnn")
+    }
+    assert kinds == {"paper": "selection", "compact": "out_of_fold", "cnn": "out_of_fold"}
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=60), st.integers(2, 6), st.integers(0, 9))
+def test_parts_are_stratified(truth, parts, seed):
+    truth = np.array(truth)
+    assigned = stratified_parts(truth, parts, seed)
+    for chosen in (assigned, *(assigned[truth == label] for label in range(3))):
+        assert np.ptp(np.bincount(chosen, minlength=parts)) <= 1
+
+
+def test_no_author_is_on_both_sides_of_a_fold(dataset, tmp_path):
+    root = shutil.copytree(dataset, tmp_path / "data")
+    for copy in range(4):
+        shutil.copy(root / "en" / "s1-00.xml", root / "en" / f"copy{copy}.xml")
+        with (root / "en" / "truth.txt").open("a") as truth:
+            truth.write(f"copy{copy}:::I\n")
+    corpus = load_corpora(root, load_recipe("ngram"))["en"]
+    held_out = []
+    for split in map(corpus.split, range(4)):
+        outside = {one.tweets for one in split.held_out.authors}
+        for part in (split.train, *split.for_stage(Stage(select="inner"), 0)):
+            assert not outside & {one.tweets for one in part.authors}
+        held_out += [one.id for one in split.held_out.authors]
+    assert sorted(held_out) == sorted(planted.truth_of(root))
+
+
+@pytest.mark.parametrize("recipe", ["compact", "ngram", "svm", "cnn"])
+def test_held_out_authors_leave_no_trace_in_their_fold(recipe, dataset, encoder, tmp_path):
+    truth = planted.truth_of(dataset)
+    folds = {name: number // 2 % 2 for number, name in enumerate(truth)}
+    (tmp_path / "folds.txt").write_text(
+        "".join(f"{name}:::{fold}\n" for name, fold in folds.items())
+    )
+    changed = shutil.copytree(dataset, tmp_path / "changed")
+    for name in (name for name, fold in folds.items() if fold == 0):
+        (changed / "en" / f"{name}.xml").write_text(planted.author_xml([f"something else {name}"]))
+        truth[name] = "I" if truth[name] == "NI" else "NI"
+    (changed / "en" / "truth.txt").write_text(
+        "".join(f"{name}:::{label}\n" for name, label in truth.items())
+    )
+    first, second = (
+        irostereo.train(
+            data,
+            tmp_path / f"model-{data.name}",
+            recipe=recipe,
+            settings=planted.toy(recipe, encoder),
+            folds_file=tmp_path / "folds.txt",
+        ).manifest.files
+        for data in (dataset, changed)
+    )
+    same = {name for name in first if "/fold" in name and first[name] == second[name]}
+    assert same == {name for name in first if "/fold0" in name}
+
+
+def interrupt_after(monkeypatch, system, members):
+    fitted, fit = [], system.fit
+
+    def counting(self, slot, split, advance):
+        if len(fitted) == members:
+            fitted.append("stopped")
+            raise KeyboardInterrupt
+        fitted.append(slot)
+        return fit(self, slot, split, advance)
+
+    monkeypatch.setattr(system, "fit", counting)
+    return fitted
+
+
+def test_a_resumed_run_redoes_nothing_and_gives_the_same_model(
+    monkeypatch, trained, dataset, encoder, tmp_path
+):
+    whole = irostereo.load(trained("compact")).manifest.files
+    fitted = interrupt_after(monkeypatch, TransformerSystem, 3)
+    settings = planted.toy("compact", encoder)
+    with pytest.raises(KeyboardInterrupt):
+        irostereo.train(dataset, tmp_path, settings=settings)
+    with pytest.raises(OutputError, match="other data or settings"):
+        irostereo.train(dataset, tmp_path, settings={**settings, "seed": 9})
+    assert irostereo.train(dataset, tmp_path, settings=settings).manifest.files == whole
+    assert len(fitted) == len(set(fitted)) == 8 + 1
+
+
+def test_a_finished_model_is_replaced_only_when_asked_and_only_by_a_finished_one(
+    monkeypatch, trained, dataset, tmp_path
+):
+    folder = shutil.copytree(trained("svm"), tmp_path / "model")
+    (folder / "notes.txt").write_text("mine")
+    before = planted.files_of(folder)
+    with pytest.raises(OutputError, match="--overwrite"):
+        irostereo.train(dataset, folder, recipe="ngram")
+    assert planted.files_of(folder) == before
+    interrupt_after(monkeypatch, NgramSystem, 2)
+    with pytest.raises(KeyboardInterrupt):
+        irostereo.train(dataset, folder, recipe="ngram", overwrite=True)
+    assert irostereo.load(folder).manifest.recipe == "svm"
+    assert (
+        irostereo.train(dataset, folder, recipe="ngram", overwrite=True).manifest.recipe == "ngram"
+    )
+    assert (folder / "notes.txt").read_text() == "mine"
+    assert not (folder / "en" / "svm").exists()
+
+
+def test_a_folder_with_other_files_is_refused(dataset):
+    with pytest.raises(OutputError, match="not a model"):
+        irostereo.train(dataset, dataset, recipe="ngram", overwrite=True)
+
+
+def test_two_runs_cannot_share_a_folder(dataset, tmp_path):
+    with open_workspace(tmp_path), pytest.raises(OutputError, match="another run"):
+        irostereo.train(dataset, tmp_path, recipe="ngram")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda lines: lines[1:], "no label for s1-00"),
+        (lambda lines: [*lines, "ghost:::I"], "lists ghost"),
+        (lambda lines: [*lines, lines[0]], "line 25: s1-00 is listed twice"),
+        (lambda lines: ["s1-00", *lines[1:]], "line 1: expected id:::value"),
+        (lambda lines: ["s1-00:::rare", *lines[1:]], "rare has 1"),
+        (lambda lines: [line.replace("NI", "I") for line in lines], "two classes"),
+    ],
+)
+def test_bad_truth_stops_training_before_anything_is_written(dataset, tmp_path, edit, message):
+    truth = shutil.copytree(dataset, tmp_path / "data") / "en" / "truth.txt"
+    truth.write_text("\n".join(edit(truth.read_text().splitlines())))
+    with pytest.raises(DataError, match=message):
+        irostereo.train(tmp_path / "data", tmp_path / "model", recipe="ngram")
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(
+    ("fold_of", "message"),
+    [
+        (lambda at: at % 2 + 1, "numbered 0, 1"),
+        (lambda at: "x", "must be a number"),
+        (lambda at: at % 2, "0 authors of the class"),
+    ],
+)
+def test_bad_folds_files(dataset, tmp_path, fold_of, message):
+    lines = (f"{name}:::{fold_of(at)}\n" for at, name in enumerate(planted.truth_of(dataset)))
+    (tmp_path / "folds.txt").write_text("".join(lines))
+    with pytest.raises(DataError, match=message):
+        load_corpora(dataset, load_recipe("ngram"), tmp_path / "folds.txt")
+
+
+def test_the_command_ends_with_the_table_and_the_model_names_no_author(run, dataset, tmp_path):
+    result = run("train", "-i", dataset, "-o", tmp_path, "--recipe", "ngram", "--set", "seed=3")
+    assert result.exit_code == 0
+    assert "| fold 3 |" in result.stdout
+    assert "--set seed=3" in json.loads((tmp_path / "manifest.json").read_text())["command"]
+    for content in planted.files_of(tmp_path).values():
+        assert not any(word.encode() in content for word in ("s1-00", "obviously", str(dataset)))
+    assert "no verdict on a person" in run("info", tmp_path).stdout
+
+
+def test_any_systems_share_an_ensemble(dataset, unseen, encoder, tmp_path):
+    (tmp_path / "mix.toml").write_text(
+        '[systems.yu]\nextends = "compact"\nmembers = { ce = 1 }\nweight = 3\n'
+        '[systems.lr]\nextends = "lr"'
+    )
+    settings = {**planted.toy("compact", encoder), "frozen_layers": 1}
+    model = irostereo.train(
+        dataset, tmp_path / "model", recipe=tmp_path / "mix.toml", settings=settings
+    )
+    both, yu, lr = (
+        np.array([one.probabilities["I"] for one in model.predict(unseen, members=members)])
+        for members in (["yu", "lr"], ["yu.ce"], ["lr"])
+    )
+    assert both == pytest.approx(0.75 * yu + 0.25 * lr)
+    assert labels(model.predict(unseen)) == planted.truth_of(unseen)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import irostereo
+from irostereo.corpus import Corpus
+from irostereo.errors import RecipeError
+from irostereo.recipe import load_recipe, overridden, recipe_names
+from irostereo.systems.base import Labelled
+from irostereo.tuning import Range, default_space, parse_dimension, tuning_split
+
+
+def test_the_split_is_the_papers():
+    truth = np.arange(420) % 2
+    split = tuning_split(
+        Corpus(None, Labelled(list(range(420)), truth), np.arange(420) % 4, True), 0
+    ).split(0)
+    assert (
+        np.bincount(split.train.truth).tolist(),
+        np.bincount(split.held_out.truth).tolist(),
+    ) == ([160, 160], [50, 50])
+
+
+def test_search_dimensions():
+    assert parse_dimension("c=log:1e-2:10") == ("c", Range(0.01, 10, True))
+    assert parse_dimension("min_df=[1, 2]") == ("min_df", [1, 2])
+    with pytest.raises(RecipeError, match="expected KEY"):
+        parse_dimension("c=3")
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_default_spaces_change_their_recipe(name):
+    recipe = load_recipe(name)
+    for key, values in default_space(recipe, ()).items():
+        choices = (values.low, values.high) if isinstance(values, Range) else values
+        assert any(overridden(recipe, {key: value}) != recipe for value in choices)
+
+
+def test_a_search_resumes_and_ends_in_a_recipe_that_trains(run, dataset, tmp_path):
+    command = [
+        "tune",
+        "-i",
+        dataset,
+        "-o",
+        tmp_path / "search",
+        "--recipe",
+        "ngram",
+        "--search",
+        "c=log:0.1:10",
+    ]
+    assert run(*command, "--trials", 2).exit_code == 0
+    longer = run(*command, "--trials", 3)
+    assert (longer.exit_code, longer.stderr.count("done before"), longer.stdout.count("c=")) == (
+        0,
+        2,
+        3,
+    )
+    model = irostereo.train(dataset, tmp_path / "model", recipe=tmp_path / "search" / "recipe.toml")
+    best = model.manifest.languages["en"].recipe.systems["ngram"].c
+    assert f"c={best:.3g}" in longer.stdout.splitlines()[2]
