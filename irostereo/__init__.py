@@ -7,12 +7,13 @@ from irostereo.errors import IrostereoError
 
 if TYPE_CHECKING:
     from irostereo.api import load, train
-    from irostereo.model import Model, Prediction
+    from irostereo.model import Model
+    from irostereo.prediction import Prediction
 
 __version__ = "0.1.0"
 __all__ = ["IrostereoError", "Model", "Prediction", "load", "train"]
 
-_HOMES = {"load": "api", "train": "api", "Model": "model", "Prediction": "model"}
+_HOMES = {"load": "api", "train": "api", "Model": "model", "Prediction": "prediction"}
 
 
 def __getattr__(name: str) -> object:

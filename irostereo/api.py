@@ -25,6 +25,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     folds_file: PathLike | None = None,
     dev: PathLike | None = None,
+    adapt: PathLike | None = None,
     external: Sequence[PathLike] = (),
     device: str = "auto",
     overwrite: bool = False,
@@ -47,11 +48,12 @@ def train(
     options = [
         ("--folds-file", folds_file),
         ("--dev", dev),
+        ("--adapt", adapt),
         *(("--external", one) for one in external),
     ]
     files = [(option, Path(path)) for option, path in options if path]
     run_training(
-        load_corpora(dataset, loaded, Path(folds_file) if folds_file else None, dev),
+        load_corpora(dataset, loaded, Path(folds_file) if folds_file else None, dev, adapt),
         loaded,
         Path(output),
         Provenance(Path(dataset), Path(recipe), settings or {}, files),

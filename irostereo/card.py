@@ -33,30 +33,62 @@ def score_rows(part: Language) -> tuple[list[str], list[list[str]]]:
         ("hard vote", scores.hard_vote),
     ]
     folds = range(part.folds if part.folds > 1 else 0)
-    header = [part.task.measure.replace("_f", "-F"), *(f"fold {fold}" for fold in folds), "all"]
+    header = [_measure_name(part), *(f"fold {fold}" for fold in folds), "all"]
     return header, [
         [name, *(f"{row.folds[fold]:.4f}" for fold in folds), f"{row.overall:.4f}"]
         for name, row in rows
     ]
 
 
-def score_summary(lang: str, part: Language) -> str:
+def score_title(lang: str, part: Language) -> str:
+    return (
+        f"Scores for {part.scores.authors} {lang} authors, {VALIDATIONS[part.scores.validation]}."
+    )
+
+
+def score_notes(part: Language) -> list[str]:
     scores = part.scores
-    lines = [
-        f"- Accuracy for {column}: {with_interval(share, scores.authors)}"
+    notes = [
+        f"Accuracy for {column}: {with_interval(share, scores.authors)}"
         for column, share in scores.column_accuracy.items()
     ]
-    lines.append(
-        f"- ROC-AUC {scores.auc:.4f}; expected calibration error {scores.calibration_error:.3f}"
+    notes.append(
+        f"ROC-AUC {scores.auc:.4f}; expected calibration error {scores.calibration_error:.3f}"
     )
     for facts in part.systems.values():
         if "external_test_f1" in facts:
-            lines.append(
-                f"- Pre-trained model on the external test set: F1 {facts['external_test_f1']}, "
+            notes.append(
+                f"Pre-trained model on the external test set: F1 {facts['external_test_f1']}, "
                 f"accuracy {facts['external_test_accuracy']}"
             )
-    title = f"Scores for {scores.authors} {lang} authors, {VALIDATIONS[scores.validation]}."
-    return "\n\n".join([title, table(*score_rows(part)), "\n".join(lines)])
+    if part.adapted_to:
+        whose = "the dev set" if part.adapted_to == "dev" else "a second set of authors"
+        notes.append(f"The unlabelled text of {whose} took part in training")
+    if part.shift_auc is not None:
+        notes.append(
+            f"The second set can be told from the training set with ROC-AUC {part.shift_auc:.2f} "
+            "(0.5: alike; over about 0.6, cross-validation is likely to flatter the model)"
+        )
+    return notes
+
+
+def length_rows(part: Language) -> tuple[list[str], list[list[str]]]:
+    header = [
+        "tweets read",
+        *(str(one.tweets) for one in part.lengths[:-1]),
+        f"all (median {part.lengths[-1].tweets})",
+    ]
+    return header, [[_measure_name(part), *(f"{one.score:.4f}" for one in part.lengths)]]
+
+
+def _measure_name(part: Language) -> str:
+    name = part.task.measure.replace("_f", "-F")
+    return f"mean {name}" if len(part.task.columns) > 1 else name
+
+
+def score_summary(lang: str, part: Language) -> str:
+    notes = "\n".join(f"- {note}" for note in score_notes(part))
+    return "\n\n".join([score_title(lang, part), notes, table(*score_rows(part))])
 
 
 def describe(manifest: Manifest) -> str:
@@ -69,7 +101,7 @@ def describe(manifest: Manifest) -> str:
         task = part.task
         lines = [
             f"- Answers {' and '.join(task.columns)}: {', '.join(task.class_names)}",
-            f"- {part.authors} authors with a median of {part.median_tweets} "
+            f"- {part.authors} authors with a median of {part.lengths[-1].tweets} "
             f"{'masked' if part.masked else 'raw'} tweets; seed {part.recipe.seed}; "
             f"trained in {duration(sum(part.seconds.values()))}",
         ]
@@ -82,5 +114,11 @@ def describe(manifest: Manifest) -> str:
             )
             several = f"; members and weights: {members}" if "model" not in system.members else ""
             lines.append(f"- System {name}{encoder}, weight {system.weight:g}{several}")
-        sections += [f"## Language {lang}", "\n".join(lines), score_summary(lang, part)]
+        sections += [
+            f"## Language {lang}",
+            "\n".join(lines),
+            score_summary(lang, part),
+            f"Authors with fewer than {part.enough_tweets} tweets are flagged as too short:",
+            table(*length_rows(part)),
+        ]
     return "\n\n".join([*sections, _USE]) + "\n"

@@ -10,6 +10,7 @@ import numpy as np
 
 from irostereo.ensemble import masked
 from irostereo.errors import DataError
+from irostereo.learn.splits import stratified_parts
 from irostereo.pan.authors import Author
 from irostereo.pan.datasets import Group, Source, open_dataset
 from irostereo.pan.task import Task, infer_task, unify_spelling
@@ -17,7 +18,7 @@ from irostereo.pan.truth import SEPARATOR, Label, read_truth, some, spelled_as
 from irostereo.progress import log
 from irostereo.settings import Recipe
 from irostereo.store import Array, fingerprint
-from irostereo.systems.base import Labelled, Split, stratified_parts
+from irostereo.systems.base import Labelled, Split
 from irostereo.text.masking import looks_masked
 
 ALWAYS_TRAINS = -1
@@ -44,9 +45,15 @@ class Corpus:
     def folds(self) -> int:
         return int(self.fold_of.max()) + 1
 
+    @property
+    def has_dev(self) -> bool:
+        return ALWAYS_TRAINS in self.fold_of
+
     def split(self, fold: int) -> Split:
         held_out = self.fold_of == fold
-        return Split(self.data.where(~held_out), self.data.where(held_out))
+        judges = self.data.where(held_out)
+        second_set = self.unlabelled or (judges.authors if self.has_dev else [])
+        return Split(self.data.where(~held_out), judges, second_set)
 
     def fingerprint(self) -> str:
         texts = [fingerprint(author.tweets) for author in (*self.data.authors, *self.unlabelled)]
@@ -56,8 +63,15 @@ class Corpus:
 
 
 def load_corpora(
-    dataset: Source, recipe: Recipe, folds_file: Path | None = None, dev: Source | None = None
+    dataset: Source,
+    recipe: Recipe,
+    folds_file: Path | None = None,
+    dev: Source | None = None,
+    adapt: Source | None = None,
 ) -> dict[str, Corpus]:
+    if dev is not None and adapt is None and not any(group.truth() for group in open_dataset(dev)):
+        log.info("%s has no truth, so it is only adapted to, and the scores come from folds", dev)
+        dev, adapt = None, dev
     by_language: dict[str, list[Example]] = defaultdict(list)
     for example in _examples(dataset):
         # A dev set that is named replaces the one that truth-dev.txt marks.
@@ -72,10 +86,17 @@ def load_corpora(
         for lang, examples in by_language.items():
             if not examples[-1].is_dev:
                 raise DataError(f"{dev}: no authors in {lang!r}, a language of the training set")
-    return {
+    corpora = {
         lang: _corpus(examples, recipe, folds_file, f"{dataset} ({lang})")
         for lang, examples in sorted(by_language.items())
     }
+    for group in open_dataset(adapt) if adapt is not None else ():
+        for author in read_all(group):
+            if corpus := corpora.get(author.lang or "en"):
+                corpus.unlabelled.append(masked(author) if corpus.masked else author)
+    if adapt is not None and not any(corpus.unlabelled for corpus in corpora.values()):
+        raise DataError(f"{adapt}: no authors in a language of the training set")
+    return corpora
 
 
 def _examples(source: Source) -> Iterator[Example]:

@@ -1,28 +1,30 @@
 """Trains every member of every fold for one language, and scores them on the held-out authors."""
 
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any
 
 import numpy as np
 
-from irostereo.corpus import ALWAYS_TRAINS, Corpus
+from irostereo.corpus import Corpus
 from irostereo.ensemble import Ensemble
 from irostereo.errors import OutputError, RecipeError
 from irostereo.heldout import HeldOut
-from irostereo.learn.calibration import fit_temperature, to_logits
 from irostereo.manifest import Language, Validation
 from irostereo.pan.external import ExternalData
 from irostereo.pan.task import Task
-from irostereo.progress import Progress, duration, log, scaled
+from irostereo.progress import Epoch, Progress, duration, log, scaled
 from irostereo.recipe import for_language, overridden
 from irostereo.settings import Recipe, TransformerSettings
+from irostereo.shift import shift_auc
 from irostereo.systems import build_system
 from irostereo.systems.base import Context, Slot
 from irostereo.voting import choose_members, member_name, member_weights
 from irostereo.workspace import Workspace
+
+_SHORT_LENGTHS = (5, 20, 50)
 
 
 def _with_external(recipe: Recipe, task: Task, has_external: bool) -> Recipe:
@@ -81,6 +83,7 @@ class CrossValidation:
             name: build_system(settings, context(self._folder / name))
             for name, settings in recipe.systems.items()
         }
+        self._ensemble = Ensemble(recipe, self._systems)
         self._facts = {name: system.check() for name, system in self._systems.items()}
         if (
             workspace.recall(f"checked_{lang}") not in (None, self._facts)
@@ -92,8 +95,7 @@ class CrossValidation:
             )
         workspace.record(f"checked_{lang}", self._facts)
         self._seconds: dict[str, float] = {}
-        self.curves: dict[str, list[Any]] = {}
-        """Each member's epochs, by its name and fold."""
+        self._curves: dict[str, list[list[Epoch]]] = {}
 
     def run(self) -> Language:
         corpus, recipe = self._corpus, self._recipe
@@ -104,31 +106,42 @@ class CrossValidation:
             self._lang,
             len(corpus.data.authors),
             ", ".join(f"{name} {count}" for name, count in counts),
-            f"{corpus.folds} folds"
-            if corpus.folds > 1
-            else f"{np.sum(corpus.fold_of == 0)} of them held out",
-            max((system.hardware for system in self._systems.values()), key=len),
+            f"{np.sum(corpus.fold_of == 0)} held out"
+            if corpus.has_dev
+            else f"{corpus.folds} folds",
+            self._ensemble.hardware,
         )
         self._prepare()
         self._fit_members()
-        held_out = self._ask_held_out()
-        held_out.write(self._folder)
         weights = member_weights(recipe)
-        validation: Validation = "dev" if ALWAYS_TRAINS in corpus.fold_of else "out_of_fold"
-        if recipe.selects_on_held_out():
-            validation = "selection"
-        shares = held_out.shares(choose_members(weights, None))
+        voters = choose_members(weights, None)
+        held_out = self._ask_held_out(weights)
+        held_out.write(self._folder)
+        whole = corpus.data.median_tweets
+        lengths = [
+            self._ask_held_out(voters, length).at_length(length, corpus.task, voters)
+            for length in _SHORT_LENGTHS
+            if length < whole
+        ]
+        validation: Validation = "dev" if corpus.has_dev else "out_of_fold"
+        second_set = corpus.split(0).unlabelled
+        trained_on = corpus.split(0).train if corpus.has_dev else corpus.data
+        adapts = second_set and any(system.adapts() for system in recipe.systems.values())
         return Language(
             recipe=recipe,
             task=corpus.task,
             folds=corpus.folds,
             authors=len(corpus.data.authors),
-            median_tweets=round(median(len(author.tweets) for author in corpus.data.authors)),
             masked=corpus.masked,
-            temperature=fit_temperature(to_logits(shares), held_out.truth),
             systems=self._facts,
             seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
-            scores=held_out.scores(corpus.task, weights, validation),
+            scores=held_out.scores(
+                corpus.task, weights, "selection" if recipe.selects_on_held_out() else validation
+            ),
+            curves=self._curves,
+            lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
+            shift_auc=shift_auc(trained_on.authors, second_set, recipe.seed),
+            adapted_to=("other" if corpus.unlabelled else "dev") if adapts else None,
         )
 
     def _prepare(self) -> None:
@@ -166,18 +179,17 @@ class CrossValidation:
                 self._workspace.record(step, result)
                 log.info("%s: done in %s", progress.title, duration(result["seconds"]))
             self._spent(member, result["seconds"])
-            self.curves[f"{member}, fold {slot.fold}"] = result["epochs"]
+            self._curves.setdefault(member, []).append(result["epochs"])
 
-    def _ask_held_out(self) -> HeldOut:
+    def _ask_held_out(self, members: Mapping[str, float], tweets: int | None = None) -> HeldOut:
         started = time.monotonic()
-        ensemble = Ensemble(self._recipe, self._systems)
-        progress = scaled(Progress(f"{self._lang}: scoring"), 1 / self._corpus.folds)
+        title = f"{self._lang}: scoring" + (f" the first {tweets} tweets" if tweets else "")
+        progress = scaled(Progress(title), 1 / self._corpus.folds)
         parts = [self._corpus.split(fold).held_out for fold in range(self._corpus.folds)]
-        voices = [
-            voice
-            for fold, part in enumerate(parts)
-            for voice in ensemble.ask(part.authors, member_weights(self._recipe), [fold], progress)
-        ]
+        voices = []
+        for fold, part in enumerate(parts):
+            authors = [replace(author, tweets=author.tweets[:tweets]) for author in part.authors]
+            voices += self._ensemble.ask(authors, members, [fold], progress)
         self._spent("scoring", time.monotonic() - started)
         folds = np.repeat(np.arange(len(parts)), [len(part.authors) for part in parts])
         return HeldOut.collect(np.concatenate([part.truth for part in parts]), folds, voices)

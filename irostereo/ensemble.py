@@ -1,7 +1,9 @@
 """One language's systems, asked together."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from irostereo.pan.authors import Author
 from irostereo.progress import Advance, scaled
@@ -11,8 +13,22 @@ from irostereo.systems.base import Slot, System
 from irostereo.text.masking import mask
 from irostereo.voting import member_name
 
-Voices = dict[tuple[str, int], Array]
-"""For one author, the segment probabilities of each member, by its name and fold."""
+
+@dataclass
+class Voices:
+    """What the members say about one author."""
+
+    segments: dict[tuple[str, int], Array] = field(default_factory=dict)
+    """Each member's segment probabilities, by its name and fold."""
+    pushes: Array | None = None
+    """[tweets, classes]: how far each tweet moves the vote, next to the author's other tweets."""
+
+    def add_pushes(self, pushes: Array, weight: float) -> None:
+        """Systems have their own units, so each is scaled to its weight in the vote."""
+        centred = pushes - pushes.mean(axis=1, keepdims=True)
+        centred = centred - centred.mean(axis=0)
+        share = centred * weight / (np.abs(centred).sum() or 1)
+        self.pushes = share if self.pushes is None else self.pushes + share
 
 
 def masked(author: Author) -> Author:
@@ -24,27 +40,37 @@ class Ensemble:
     recipe: Recipe
     systems: Mapping[str, System]
 
+    @property
+    def hardware(self) -> str:
+        """That of the systems which use torch, if any do."""
+        return max((system.hardware for system in self.systems.values()), key=len)
+
     def ask(
         self,
         authors: Sequence[Author],
-        members: Iterable[str],
+        weights: Mapping[str, float],
         folds: Sequence[int],
         advance: Advance,
+        explain: bool = False,
     ) -> list[Voices]:
-        wanted = set(members)
-        voices: list[Voices] = [{} for _ in authors]
+        """Asks the members that `weights` names."""
+        voices = [Voices() for _ in authors]
         for name, system in self.systems.items():
             names = {
                 member: full_name
                 for member in self.recipe.systems[name].members
-                if (full_name := member_name(self.recipe, name, member)) in wanted
+                if (full_name := member_name(self.recipe, name, member)) in weights
             }
             if not names:
                 continue
             slots = [Slot(member, fold) for fold in folds for member in names]
-            opinions = system.probabilities(
-                authors, slots, scaled(advance, len(names) / len(wanted))
+            judgements = system.probabilities(
+                authors, slots, scaled(advance, len(names) / len(weights)), explain
             )
-            for voice, opinion in zip(voices, opinions, strict=True):
-                voice.update({(names[slot.member], slot.fold): opinion[slot] for slot in slots})
+            for voice, (segments, pushes) in zip(voices, judgements, strict=True):
+                voice.segments |= {
+                    (names[slot.member], slot.fold): segments[slot] for slot in slots
+                }
+                if pushes is not None:
+                    voice.add_pushes(pushes, sum(weights[one] for one in names.values()))
         return voices

@@ -10,7 +10,7 @@ import numpy as np
 from irostereo.ensemble import Voices
 from irostereo.errors import ModelError
 from irostereo.learn.calibration import calibrated, fit_temperature, to_logits
-from irostereo.manifest import Row, Scores, Validation
+from irostereo.manifest import Length, Row, Scores, Validation
 from irostereo.pan.measures import accuracy, calibration_error, roc_auc
 from irostereo.pan.task import Task
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
@@ -32,9 +32,12 @@ class HeldOut:
         ballots = {
             vote: {
                 name: np.stack(
-                    [ballot(one[name, at], vote) for one, at in zip(voices, fold, strict=True)]
+                    [
+                        ballot(one.segments[name, at], vote)
+                        for one, at in zip(voices, fold, strict=True)
+                    ]
                 )
-                for name, _ in voices[0]
+                for name, _ in voices[0].segments
             }
             for vote in VOTES
         }
@@ -69,11 +72,24 @@ class HeldOut:
                 result[~others] = calibrated(shares[~others], temperature)
         return result
 
+    def confidence(self, task: Task, shares: Array) -> tuple[Array, Array]:
+        """The calibrated probability of each answer, and whether it is right."""
+        answers = task.decide(shares)
+        return self.cross_calibrated(shares)[
+            np.arange(len(answers)), answers
+        ], answers == self.truth
+
+    def at_length(self, tweets: int, task: Task, voters: Mapping[str, float]) -> Length:
+        shares = self.shares(voters)
+        score = task.score(self.truth, task.decide(shares))
+        return Length(
+            tweets=tweets, score=score, temperature=fit_temperature(to_logits(shares), self.truth)
+        )
+
     def scores(self, task: Task, weights: Mapping[str, float], validation: Validation) -> Scores:
         voters = choose_members(weights, None)
         shares = self.shares(voters)
         answers = task.decide(shares)
-        confidence = self.cross_calibrated(shares)[np.arange(len(answers)), answers]
         present = np.unique(self.truth)
         return Scores(
             validation=validation,
@@ -86,7 +102,7 @@ class HeldOut:
                 for name, values in zip(task.columns, np.array(task.classes).T, strict=True)
             },
             auc=float(np.mean([roc_auc(self.truth == one, shares[:, one]) for one in present])),
-            calibration_error=calibration_error(confidence, answers == self.truth),
+            calibration_error=calibration_error(*self.confidence(task, shares)),
         )
 
     def _row(self, task: Task, shares: Array) -> Row:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -15,12 +16,16 @@ from pydantic import (
 )
 
 from irostereo.errors import ModelError
+from irostereo.learn.calibration import at_length
 from irostereo.pan.task import Task
+from irostereo.progress import Epoch
 from irostereo.settings import Recipe
 from irostereo.store import file_digest
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+
+_TOLERATED_LOSS = 0.05
 
 Validation = Literal["out_of_fold", "dev", "selection"]
 
@@ -55,7 +60,14 @@ class Scores(_Record):
     column_accuracy: dict[str, float]
     auc: float
     calibration_error: float
-    shift_auc: float | None = None
+
+
+class Length(_Record):
+    """The soft vote on timelines cut to their first `tweets`."""
+
+    tweets: PositiveInt
+    score: float
+    temperature: PositiveFloat
 
 
 class Language(_Record):
@@ -65,12 +77,32 @@ class Language(_Record):
     task: Task
     folds: PositiveInt
     authors: int
-    median_tweets: int
     masked: bool
-    temperature: PositiveFloat
     systems: dict[str, dict[str, str | int | float]]
     seconds: dict[str, float]
+    curves: dict[str, list[list[Epoch]]]
+    """Each member's epochs, fold by fold."""
     scores: Scores
+    lengths: list[Length] = Field(min_length=1)
+    """Ascending. The last stands for whole timelines, and has their median length."""
+    shift_auc: float | None
+    adapted_to: Literal["dev", "other", None]
+    """Whose unlabelled text took part in training."""
+
+    @property
+    def enough_tweets(self) -> int:
+        """The shortest measured length from which on the score stays near its best."""
+        *short, whole = self.lengths
+        enough = max(whole.tweets // 2, *(one.tweets + 1 for one in short), 1)
+        for length in reversed(short):
+            if length.score < whole.score - _TOLERATED_LOSS:
+                break
+            enough = length.tweets
+        return enough
+
+    def temperature(self, tweets: int) -> float:
+        temperatures = np.array([one.temperature for one in self.lengths])
+        return float(at_length(tweets, [one.tweets for one in self.lengths], temperatures))
 
     @model_validator(mode="after")
     def _describes_every_system(self) -> Self:

@@ -108,6 +108,10 @@ class SystemSettings(Settings):
         """The training runs that could look at held-out authors."""
         return []
 
+    def adapts(self) -> bool:
+        """Whether it learns from the unlabelled text of a second distribution."""
+        return False
+
 
 class TransformerSettings(SystemSettings):
     known_members = (*LOSSES, "conv", "ext")
@@ -117,7 +121,7 @@ class TransformerSettings(SystemSettings):
     scheme: Scheme = "scheme2"
     encoder: Annotated[str, Field(min_length=1)]
     layers: PositiveInt | Literal["all"] = "all"
-    frozen_layers: NonNegativeInt = 0
+    frozen_layers: NonNegativeInt | Literal["all"] = 0
     head: Literal["first_token", "pooled"] = "first_token"
     head_size: PositiveInt | Literal["encoder"] = "encoder"
     dropout: Share = 0.1
@@ -182,7 +186,54 @@ class WordCnnSettings(SystemSettings):
         return [self.conv.training]
 
 
-AnySystem = TransformerSettings | BaselineSettings | NgramSettings | WordCnnSettings
+class WordVectors(Settings):
+    file: str = ""
+    limit: PositiveInt = 300_000
+    size: PositiveInt = 128
+    epochs: PositiveInt = 5
+    min_count: PositiveInt = 3
+
+
+class UserEncoder(Settings):
+    filters: PositiveInt = 512
+    width: PositiveInt = 10
+    size: PositiveInt = 512
+    dropout: Share = 0.5
+    training: Stage = Stage(optimizer="adam", learning_rate=5e-4, batch_size=32, epochs=6)
+
+
+class InvariantSettings(SystemSettings):
+    known_members = tuple(
+        f"{encoding}-{user}"
+        for encoding in ("w2v", "w2v-syn", "w2v-syn-chars")
+        for user in ("bue", "due", "masked")
+    )
+
+    kind: Literal["invariant"]
+    members: dict[str, NonNegativeFloat] = {"w2v-syn-masked": 1.0}
+    word_vectors: WordVectors = WordVectors()
+    tweet_training: Stage = Stage(
+        optimizer="adam", learning_rate=3e-3, batch_size=256, epochs=2, warmup_epochs=0.1
+    )
+    bue: UserEncoder = UserEncoder()
+    due: Stage = Stage(optimizer="adam", learning_rate=1e-3, batch_size=32, epochs=20)
+    threshold: Annotated[float, Field(gt=0.5, le=1)] = 0.65
+    c: PositiveFloat = 0.1
+    gamma: PositiveFloat = 0.01
+
+    @model_validator(mode="after")
+    def _epochs_are_fixed(self) -> Self:
+        if any(one.select != "last" for one in (self.tweet_training, self.bue.training, self.due)):
+            raise ValueError('the stages of this system need select = "last"')
+        return self
+
+    def adapts(self) -> bool:
+        return any(not member.endswith("-bue") for member in self.members)
+
+
+AnySystem = (
+    TransformerSettings | BaselineSettings | NgramSettings | WordCnnSettings | InvariantSettings
+)
 
 
 class Recipe(Settings):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -39,9 +40,16 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
             temporary.unlink()
 
 
+def require_writable(folder: Path) -> None:
+    """Fail now, without creating anything, if files cannot be made in `folder`."""
+    nearest = next(one for one in (folder, *folder.absolute().parents) if one.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise OutputError(f"{folder}: cannot be written, as {nearest} is not a writable folder")
+
+
 def write_text(path: Path, text: str, scratch: Path | None = None) -> None:
     with replacing(path, scratch) as temporary:
-        temporary.write_bytes(text.encode())
+        temporary.write_bytes(text.encode(errors="backslashreplace"))
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:

@@ -14,6 +14,7 @@ from irostereo.heldout import HELD_OUT_FILE
 from irostereo.manifest import MANIFEST, Manifest, read_manifest
 from irostereo.pan.external import ExternalData
 from irostereo.recipe import toml_value
+from irostereo.report.pages import write_training_report
 from irostereo.settings import Recipe
 from irostereo.store import file_digest, fingerprint, write_text
 from irostereo.workspace import check_destination, open_workspace
@@ -97,6 +98,7 @@ def run_training(
                 },
             )
             write_text(workspace.model / "README.md", describe(manifest))
+            write_training_report(workspace.model, manifest)
             write_text(workspace.model / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
         workspace.publish()
     return read_manifest(output)

@@ -13,12 +13,12 @@ import numpy as np
 from irostereo.cluster import local_ray
 from irostereo.corpus import ALWAYS_TRAINS, Corpus
 from irostereo.errors import IrostereoError, OutputError, RecipeError
+from irostereo.learn.splits import stratified_parts
 from irostereo.pan.external import ExternalData
 from irostereo.progress import duration, log
 from irostereo.recipe import as_toml, overridden, parse_assignment, toml_value
 from irostereo.settings import AnySystem, Recipe
 from irostereo.store import fingerprint, write_text
-from irostereo.systems.base import stratified_parts
 from irostereo.training import Provenance, run_fingerprint, run_training
 
 # The paper tunes on 320 of its 420 authors and judges on 100: 5 parts in 21.
@@ -79,6 +79,12 @@ def _around(system: AnySystem) -> Space:
 
     if system.kind == "ngram":
         return {"c": nearby(system.c), "char_ngrams": [[1, 3], [1, 4], [1, 5]], "min_df": [2, 5]}
+    if system.kind == "invariant":
+        return {
+            "threshold": Range(0.6, 0.75, logarithmic=False),
+            "c": nearby(system.c),
+            "gamma": nearby(system.gamma),
+        }
     if system.kind == "baseline":
         return {
             "term_frequency": ["count", "log"],
@@ -96,7 +102,7 @@ def _around(system: AnySystem) -> Space:
 
 def tuning_split(corpus: Corpus, seed: int) -> Corpus:
     """A dev set stays as it is; otherwise the paper's share of each class is held out."""
-    if ALWAYS_TRAINS in corpus.fold_of:
+    if corpus.has_dev:
         return corpus
     parts = stratified_parts(corpus.data.truth, _PARTS, seed)
     # Spread out among the parts, so that a small class gives its share too.

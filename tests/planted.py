@@ -90,12 +90,31 @@ def toy(recipe, encoder):
         "training.warmup_epochs": 1,
         "conv.training.epochs": 6,
     }
+    invariant = {
+        "folds": 2,
+        "bue.filters": 32,
+        "bue.size": 16,
+        "bue.width": 2,
+        "bue.training.epochs": 20,
+        "bue.training.learning_rate": 0.01,
+        "word_vectors.size": 16,
+        "word_vectors.epochs": 20,
+    }
     return {
-        "compact": {**transformer, "head_size": 32, "conv.training.epochs": 12},
+        "compact": {**transformer, "layers": 2, "head_size": 32, "conv.training.epochs": 12},
         "paper": tuned,
         "roberta-irony": tuned,
+        "invariant": invariant,
+        "invariant-grid": invariant,
         "rf": {"forest_trials": 1, "folds": 2},
-        "cnn": {"folds": 2, "conv.width": 3, "conv.training.learning_rate": 0.02},
+        "cnn": {
+            "folds": 2,
+            "conv.width": 3,
+            "conv.training.schedule": "linear",
+            "conv.training.select": "last",
+            "conv.training.epochs": 15,
+            "conv.training.learning_rate": 0.02,
+        },
     }.get(recipe, {})
 
 

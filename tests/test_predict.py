@@ -64,6 +64,7 @@ def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monk
 
     plain = predictions("fp32")
     assert predictions("bf16") == pytest.approx(plain, abs=0.02)
+    assert predictions("fp16") == pytest.approx(plain, abs=0.02)
     monkeypatch.setattr(documents, "_BATCH_TOKENS", {"cpu": 1, "cuda": 1})
     assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
 

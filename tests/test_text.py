@@ -91,7 +91,7 @@ def test_the_papers_windows():
 @given(texts)
 def test_token_windows_rebuild_the_timeline(tweets):
     stream = letters([" ".join(tweets)])[0]
-    tokens, _ = cut_passages(
+    tokens, *_ = cut_passages(
         tweets, Segments(unit="tokens", length=20, overlap=0, max_tokens=12), letters
     )
     assert max(map(len, tokens)) <= 10
@@ -104,7 +104,7 @@ def test_token_windows_rebuild_the_timeline(tweets):
 @given(texts, st.randoms())
 def test_tweet_windows_cover_every_token_in_any_order(tweets, rng):
     settings = Segments(encode="tweet", unit="tokens", length=25, overlap=5, max_tokens=12)
-    tokens, sizes = cut_passages(tweets, settings, letters)
+    tokens, sizes, _ = cut_passages(tweets, settings, letters)
     assert [token for passage in tokens for token in passage] == letters(["".join(tweets)])[0]
     order = rng.sample(range(len(sizes)), len(sizes))
     assert {at for segment in group_passages(sizes, 25, 5, order) for at in segment} == set(order)

@@ -10,10 +10,10 @@ import irostereo
 from irostereo.corpus import load_corpora
 from irostereo.errors import DataError, OutputError
 from irostereo.heldout import HeldOut
+from irostereo.learn.splits import stratified_parts
 from irostereo.recipe import load_recipe, recipe_names
 from irostereo.settings import Stage
-from irostereo.systems.base import stratified_parts
-from irostereo.systems.linear import NgramSystem
+from irostereo.systems.linear.ngram import NgramSystem
 from irostereo.systems.transformer.system import TransformerSystem
 from irostereo.workspace import open_workspace
 from tests import planted

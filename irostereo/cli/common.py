@@ -87,7 +87,7 @@ recipe_option = click.option(
     metavar="NAME|FILE.toml",
     default="compact",
     show_default=True,
-    help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, or your own file.",
+    help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, or your own file.",
 )
 set_option = click.option(
     "--set",

@@ -1,14 +1,12 @@
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Literal
 
 import click
 
 from irostereo.cli import common
-from irostereo.errors import OutputError
-from irostereo.progress import Progress, duration, log
+from irostereo.progress import duration, log
 
 
 @click.command(cls=common.Command)
@@ -43,6 +41,15 @@ from irostereo.progress import Progress, duration, log
 @click.option("--fold", type=click.IntRange(min=0), metavar="K", help="Only fold K's members vote.")
 @common.vote_option
 @common.members_option
+@click.option(
+    "--scores", type=common.PATH, metavar="FILE.csv", help="Also write each author's probabilities."
+)
+@click.option(
+    "--report",
+    type=common.PATH,
+    metavar="FILE.html",
+    help="Also write a page with each author's most telling tweets.",
+)
 @click.option("--lang", metavar="CODE", help="The language of authors that state none.")
 @common.device_option
 def predict(
@@ -52,6 +59,8 @@ def predict(
     fold: int | None,
     vote: Literal["soft", "hard"],
     members: list[str] | None,
+    scores: Path | None,
+    report: Path | None,
     lang: str | None,
     device: str,
 ) -> None:
@@ -61,50 +70,29 @@ def predict(
     """
     started = time.monotonic()
     from irostereo.api import load
-    from irostereo.model import Failure, Voters
-    from irostereo.pan.answers import AnswerFolder
+    from irostereo.labelling import Destinations, label_dataset
     from irostereo.pan.datasets import open_dataset
+    from irostereo.prediction import Question
 
     groups = open_dataset(dataset)
-    entries = [entry for group in groups for entry in group.entries]
-    model = load(model_name, device=device)
-    voters = Voters(vote, fold, members)
-    model.check(voters)
-    answers = AnswerFolder(
-        output, model.manifest.languages, [Path(group.origin) for group in groups]
-    )
-    log.info(
-        "model %s on %s; %d authors", model.folder.resolve().name, model.hardware, len(entries)
+    question = Question(vote, fold, members, explain=report is not None)
+    summary = label_dataset(
+        load(model_name, device=device),
+        groups,
+        Destinations(output, scores, report),
+        question,
+        lang,
     )
 
-    labels: Counter[str] = Counter()
-    for result in model.stream(entries, voters, Progress("predicting"), lang):
-        if isinstance(result, Failure):
-            log.error("%s", result.message)
-            continue
-        try:
-            answers.write(result.id, result.lang, result.labels)
-        except OutputError as error:
-            # A full disk would fail every remaining author too.
-            log.error("%s", error)
-            break
-        labels[result.label] += 1
-
-    if leftovers := answers.leftovers():
-        log.warning(
-            "%d files that this run did not write, such as %s, would be read by the evaluator",
-            len(leftovers),
-            leftovers[0],
-        )
-    answered = labels.total()
-    counts = ", ".join(f"{label} {count}" for label, count in sorted(labels.items()))
+    answered = summary.labels.total()
+    counts = ", ".join(f"{label} {count}" for label, count in sorted(summary.labels.items()))
     log.info(
         "answered %d of %d authors%s in %s%s",
         answered,
-        len(entries),
+        summary.authors,
         f" ({counts})" if counts else "",
         duration(time.monotonic() - started),
         f"; the answers are in {output}" if answered else "",
     )
-    if answered < len(entries):
+    if not summary.is_complete:
         sys.exit(common.SOME_UNANSWERED if answered else common.NOTHING_DONE)

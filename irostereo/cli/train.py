@@ -25,6 +25,12 @@ from irostereo.progress import log
     help="Lines of id:::fold, in place of random folds.",
 )
 @common.dev_option
+@click.option(
+    "--adapt",
+    type=common.PATH,
+    metavar="DATASET",
+    help="Unlabelled authors like those that you want answered.",
+)
 @common.external_option
 @common.device_option
 @click.option(
@@ -43,6 +49,7 @@ def train(
     assignments: tuple[str, ...],
     folds_file: Path | None,
     dev: Path | None,
+    adapt: Path | None,
     external: tuple[Path, ...],
     device: str,
     cache: Path | None,
@@ -60,6 +67,7 @@ def train(
         settings=dict(map(parse_assignment, assignments)),
         folds_file=folds_file,
         dev=dev,
+        adapt=adapt,
         external=external,
         device=device,
         overwrite=overwrite,

@@ -1,5 +1,7 @@
 """Temperature scaling: one number that makes probabilities honest and keeps their order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from irostereo.store import Array
@@ -29,3 +31,11 @@ def fit_temperature(logits: Array, truth: Array) -> float:
 
 def calibrated(probabilities: Array, temperature: float) -> Array:
     return softmax(to_logits(probabilities) / temperature)
+
+
+def at_length(tweets: int, lengths: Sequence[int], values: Array) -> Array:
+    """Interpolates between `values` that were fitted at ascending timeline `lengths`."""
+    place = float(np.interp(np.log(tweets), np.log(lengths), np.arange(len(lengths))))
+    below = int(place)
+    above = min(below + 1, len(lengths) - 1)
+    return np.asarray(values[below] + (place - below) * (values[above] - values[below]))

@@ -1,11 +1,12 @@
 """Fits scikit-learn classifiers and exports them as the arrays that `classifiers` runs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import joblib
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import (
     GridSearchCV,
     RandomizedSearchCV,
@@ -16,6 +17,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from irostereo.learn.calibration import fit_temperature
+from irostereo.learn.classifiers import class_probabilities
 from irostereo.pan.task import Task
 from irostereo.store import Array, Arrays
 
@@ -115,28 +117,47 @@ class Fitter:
         )
         return export_forest(self._best(search))
 
-    def calibrated_linear_svm(self, c: float) -> Arrays:
-        """A logistic regression on the SVM's held-out margins, folded into its weights."""
+    def rbf_svm(self, c: float, gamma: float) -> Arrays:
+        model = OneVsRestClassifier(SVC(C=c, gamma=gamma, class_weight=self._class_weight))
+        return self._calibrated_svm(model.fit(self._features, self._truth))
+
+    def linked_linear_svm(self, c: float, versions: Sequence[Any]) -> tuple[Array, Array]:
+        """An SVM's weights and, for each version of the rows, a link from margins to logits.
+
+        A link is a logistic regression on held-out margins, with its bias as its last row.
+        """
         svm = LinearSVC(
             C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
         )
-        margins = self._margins(svm).reshape(len(self._truth), -1)
-        link = LogisticRegression(C=10, class_weight=self._class_weight, max_iter=1000).fit(
-            margins, self._truth
-        )
-        svm.fit(self._features, self._truth)
-        weights, bias = export_linear(link).values()
-        return {"weights": svm.coef_.T @ weights, "bias": svm.intercept_ @ weights + bias}
+        weights = svm.fit(self._features, self._truth).coef_.T
+        bias = svm.intercept_
+        margins = np.zeros((len(versions), len(self._truth), weights.shape[1]))
+        for inside, outside in self._inner.split(self._truth, self._truth):
+            svm.fit(self._features[inside], self._truth[inside])
+            for margin, version in zip(margins, versions, strict=True):
+                margin[outside] = svm.decision_function(version[outside]).reshape(len(outside), -1)
+        links = []
+        for margin in margins:
+            # Standardised, so that the penalty treats every length's margins alike.
+            centre, spread = margin.mean(axis=0), margin.std() or 1
+            link = LogisticRegression(class_weight=self._class_weight).fit(
+                (margin - centre) / spread, self._truth
+            )
+            slopes, offsets = export_linear(link).values()
+            links.append(np.vstack([slopes / spread, offsets + (bias - centre) / spread @ slopes]))
+        return weights, np.stack(links)
+
+    def linear_likeness(self, model: Arrays) -> Array:
+        """[features, classes] slopes that imitate `model` on the training rows, for evidence."""
+        logits = np.log(class_probabilities(model, self._features) + 1e-3)
+        penalty = self._features.var(axis=0).sum()
+        return np.asarray(Ridge(penalty).fit(self._features, logits).coef_.T)
 
     def _calibrated_svm(self, fitted: OneVsRestClassifier) -> Arrays:
-        temperature = fit_temperature(_per_class(self._margins(fitted)), self._truth)
-        return export_svm(fitted, self._features, temperature)
-
-    def _margins(self, model: Any) -> Array:
         margins = cross_val_predict(
-            model, self._features, self._truth, cv=self._inner, method="decision_function"
+            fitted, self._features, self._truth, cv=self._inner, method="decision_function"
         )
-        return np.asarray(margins)
+        return export_svm(fitted, self._features, fit_temperature(_per_class(margins), self._truth))
 
     def _best(self, search: Any) -> Any:
         # Threads: the solvers release the GIL, and processes would need shared memory.

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from irostereo.store import Array
 from irostereo.text.ngrams import Counts
+
+
+class Vector(NamedTuple):
+    """A sparse vector of length one."""
+
+    columns: Array
+    values: Array
+    known: Array
+    """Which of the document's hashes have a column."""
 
 
 def frequent_hashes(
@@ -43,14 +51,16 @@ class Tfidf:
         idf = np.log((1 + len(documents)) / (1 + frequency)) + 1
         return cls(hashes, idf.astype(np.float16))
 
-    def vector(self, document: Counts) -> tuple[Array, Array]:
-        """The columns and values of a vector of length one."""
+    def vector(self, document: Counts) -> Vector:
         known, columns = look_up(self.hashes, document.hashes)
         values = document.counts[known] * self.idf[columns]
-        return columns.astype(np.int32), values / (np.sqrt(np.square(values).sum()) or 1)
+        return Vector(columns, values / (np.sqrt(np.square(values).sum()) or 1), known)
 
-    def matrix(self, documents: Sequence[Counts]) -> sparse.csr_array:
-        columns, values = zip(*map(self.vector, documents), strict=True)
+    def matrix(self, documents: Sequence[Counts]) -> Any:
+        """A SciPy CSR array, with the 32-bit indices that scikit-learn's SVMs want."""
+        from scipy import sparse  # slow to import, and only training needs it
+
+        columns, values, _ = zip(*map(self.vector, documents), strict=True)
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-        parts = np.concatenate(values), np.concatenate(columns), starts
+        parts = np.concatenate(values), np.concatenate(columns, dtype=np.int32), starts
         return sparse.csr_array(parts, shape=(len(documents), len(self.hashes)))

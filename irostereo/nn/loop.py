@@ -84,7 +84,7 @@ def fit(
         model.eval()
         with torch.no_grad(), hardware.autocast():
             score = validate() if validate else None
-        history.append(Epoch(loss_sum / len(pool), score))
+        history.append(Epoch(float(f"{loss_sum / len(pool):.4g}"), score))
         if score is None:
             continue
         if score > best_score:

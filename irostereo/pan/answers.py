@@ -1,6 +1,5 @@
 """The output folder: `<lang>/<id>.xml`, and nothing else inside `<lang>/`."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from lxml import etree
 
 from irostereo.errors import DataError, OutputError
 from irostereo.pan.authors import canonical_id, parse_xml
-from irostereo.store import write_text
+from irostereo.store import require_writable, write_text
 
 _MAX_ANSWER_BYTES = 65_536
 
@@ -47,9 +46,7 @@ class AnswerFolder:
                         f"{path}: not an answer, and answers could overwrite it; "
                         "choose another output folder"
                     ) from error
-        nearest = next(folder for folder in (root, *root.absolute().parents) if folder.exists())
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise OutputError(f"{root}: cannot be written, as {nearest} is not a writable folder")
+        require_writable(root)
 
     def holds(self, path: Path) -> bool:
         return any(path.resolve().is_relative_to(folder.resolve()) for folder in self._folders)

@@ -52,10 +52,10 @@ class Group:
     truth: Callable[[], Truth | None]
 
 
-def open_dataset(source: Source, lang: str | None = None) -> list[Group]:
+def open_dataset(source: Source) -> list[Group]:
     """`source` is a folder, a zip archive, a table, one XML file, or a mapping of id to tweets."""
     if isinstance(source, Mapping):
-        return [_mapping_group(source, lang)]
+        return [_mapping_group(source)]
     path = Path(source)
     suffix = path.suffix.lower()
     try:
@@ -68,7 +68,7 @@ def open_dataset(source: Source, lang: str | None = None) -> list[Group]:
     except (OSError, zipfile.BadZipFile) as error:
         raise DataError(f"{path}: cannot be read: {error}") from error
     if suffix in TABLE_SUFFIXES:
-        return [_table_group(path, lang)]
+        return [_table_group(path)]
     if suffix == ".xml":
         return [_language_group(path.parent, [path])]
     kinds = ", ".join((".zip", ".xml", *TABLE_SUFFIXES))
@@ -155,12 +155,12 @@ def _read_file(file: File, author_id: str, lang: str | None, files_with_id: int)
     return parse_author(content, author_id, lang, str(file))
 
 
-def _table_group(path: Path, lang: str | None) -> Group:
+def _table_group(path: Path) -> Group:
     timelines = read_table(path)
     entries = []
     for one in timelines:
         origin = f"{path}, line {one.line} (author {one.id[:80]})"
-        read = partial(make_author, one.id, one.main_language() or lang, one.tweets, origin)
+        read = partial(make_author, one.id, one.main_language(), one.tweets, origin)
         entries.append(Entry(one.id, origin, read))
 
     def truth() -> Truth | None:
@@ -170,13 +170,13 @@ def _table_group(path: Path, lang: str | None) -> Group:
     return Group(str(path), None, entries, truth)
 
 
-def _mapping_group(authors: Mapping[str, Iterable[str]], lang: str | None) -> Group:
+def _mapping_group(authors: Mapping[str, Iterable[str]]) -> Group:
     def read(author_id: str, tweets: Iterable[str], origin: str) -> Author:
         is_list = isinstance(tweets, Iterable) and not isinstance(tweets, str | Mapping)
         texts = list(tweets) if is_list else []
         if not is_list or not all(isinstance(text, str) for text in texts):
             raise DataError(f"{origin}: expected a list of strings, one for each tweet")
-        return make_author(author_id, lang, texts, origin)
+        return make_author(author_id, None, texts, origin)
 
     entries = []
     for key, tweets in authors.items():

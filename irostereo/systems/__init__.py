@@ -7,8 +7,9 @@ from irostereo.systems.base import Context, System
 
 _CLASSES = {
     "transformer": ("transformer.system", "TransformerSystem"),
-    "baseline": ("linear", "BaselineSystem"),
-    "ngram": ("linear", "NgramSystem"),
+    "baseline": ("linear.baseline", "BaselineSystem"),
+    "ngram": ("linear.ngram", "NgramSystem"),
+    "invariant": ("invariant.system", "InvariantSystem"),
     "word_cnn": ("word_cnn", "WordCnnSystem"),
 }
 

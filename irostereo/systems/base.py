@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from irostereo.learn.splits import stratified_parts
 from irostereo.pan.authors import Author
 from irostereo.pan.external import ExternalData
 from irostereo.pan.task import Task
@@ -27,9 +28,23 @@ class Slot(NamedTuple):
     fold: int
 
 
-Opinions = dict[Slot, Array]
-"""For one author, each member's [segments, classes] probabilities. A member that judges the
-author as a whole has one segment."""
+class Judgement(NamedTuple):
+    """What a system says about one author."""
+
+    segments: dict[Slot, Array]
+    """Each member's [segments, classes] probabilities; one row if it judges the author whole."""
+    pushes: Array | None = None
+    """If asked for, [tweets, classes]: how much each tweet speaks for each class, in any unit."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """From the judgements of a timeline's consecutive parts."""
+        segments = {
+            slot: np.concatenate([part.segments[slot] for part in parts])
+            for slot in parts[0].segments
+        }
+        pushes = [part.pushes for part in parts if part.pushes is not None]
+        return cls(segments, np.concatenate(pushes) if pushes else None)
 
 
 @dataclass(frozen=True)
@@ -51,20 +66,15 @@ class Context:
         return derived_seed(self.seed, *purpose)
 
 
-def stratified_parts(truth: Array, parts: int, seed: int) -> Array:
-    """Deal each class out at random into `parts` parts of nearly equal size."""
-    shuffled = np.random.default_rng(seed).permutation(len(truth))
-    by_class = shuffled[np.argsort(truth[shuffled], kind="stable")]
-    assigned = np.empty(len(truth), dtype=np.int64)
-    assigned[by_class] = np.arange(len(truth)) % parts
-    return assigned
-
-
 @dataclass(frozen=True)
 class Labelled:
     authors: list[Author]
     truth: Array
     """Class numbers."""
+
+    @property
+    def median_tweets(self) -> int:
+        return int(np.median([len(author.tweets) for author in self.authors]))
 
     def where(self, chosen: Array) -> Self:
         return type(self)([self.authors[at] for at in np.flatnonzero(chosen)], self.truth[chosen])
@@ -74,6 +84,8 @@ class Labelled:
 class Split:
     train: Labelled
     held_out: Labelled
+    unlabelled: Sequence[Author] = ()
+    """Authors from the distribution that the model is meant for, if that is another."""
 
     def for_stage(self, stage: Stage, seed: int) -> tuple[Labelled, Labelled | None]:
         """The authors to train on, and those that pick the epoch. Systems ask for no others."""
@@ -107,6 +119,10 @@ class System(Protocol):
         """Train one member and save it."""
 
     def probabilities(
-        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
-    ) -> list[Opinions]:
-        """One `Opinions` for each author, which the other authors have no influence on."""
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Judgement]:
+        """One `Judgement` for each author, which the other authors have no influence on."""

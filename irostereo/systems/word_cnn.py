@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from irostereo.learn.tfidf import frequent_hashes, look_up
+from irostereo.nn.attribution import row_pushes
 from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, seeded
@@ -15,7 +16,7 @@ from irostereo.pan.authors import Author
 from irostereo.progress import Advance, Epoch
 from irostereo.settings import WordCnnSettings
 from irostereo.store import Array, read_arrays
-from irostereo.systems.base import Context, Facts, Labelled, Opinions, Slot, Split
+from irostereo.systems.base import Context, Facts, Judgement, Labelled, Slot, Split
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
 from irostereo.text.segments import blocks
@@ -113,13 +114,33 @@ class WordCnnSystem:
         return history
 
     def probabilities(
-        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
-    ) -> list[Opinions]:
-        opinions = []
-        for words in map(self._words, authors):
-            opinions.append({slot: self._judge(self._member(slot), words) for slot in slots})
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Judgement]:
+        judgements = []
+        for author in authors:
+            words = self._words(author)
+            segments = {slot: self._judge(self._member(slot), words) for slot in slots}
+            pushes = (
+                self._pushes(self._member(slots[0]), words, len(author.tweets)) if explain else None
+            )
+            judgements.append(Judgement(segments, pushes))
             advance(1 / len(authors))
-        return opinions
+        return judgements
+
+    def _pushes(self, model: WordCnn, documents: list[ngrams.Symbols], tweets: int) -> Array:
+        pushes = np.zeros((tweets, len(self._context.task.classes)))
+        for words in documents:
+            with self._hardware.autocast():
+                np.add.at(
+                    pushes,
+                    words.tweet,
+                    row_pushes(model.head, model.embedding(model.rows(words.codes))),
+                )
+        return pushes
 
     def _judge(self, model: WordCnn, documents: list[ngrams.Symbols]) -> Array:
         with torch.no_grad(), self._hardware.autocast():
@@ -133,11 +154,16 @@ class WordCnnSystem:
                 read_arrays(path)["vocabulary"], len(self._context.task.classes), self._settings
             )
             load_weights(model, path)
-            self._loaded[slot] = model.to(self._hardware.device)
+            self._loaded[slot] = model.requires_grad_(False).to(self._hardware.device)
         return self._loaded[slot]
 
     def _words(self, author: Author) -> list[ngrams.Symbols]:
         if author in self._prepared:
             return self._prepared[author]
         texts = [SCHEMES[self._settings.scheme](tweet) for tweet in author.tweets]
-        return [ngrams.words(block) for block in blocks(texts)]
+        documents, before = [], 0
+        for block in blocks(texts):
+            codes, tweet = ngrams.words(block)
+            documents.append(ngrams.Symbols(codes, tweet + before))
+            before += len(block)
+        return documents

@@ -30,6 +30,9 @@ class Counts(NamedTuple):
     """Ascending, without repeats."""
     counts: Array
 
+    def dampened(self) -> "Counts":
+        return Counts(self.hashes, 1 + np.log(self.counts))
+
 
 def _symbols(codes: Array, lengths: list[int]) -> Symbols:
     return Symbols(codes, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
@@ -68,3 +71,14 @@ def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
 def count(symbols: Symbols) -> Counts:
     hashes, counts = np.unique(symbols.codes, return_counts=True)
     return Counts(hashes, counts.astype(np.float32))
+
+
+def owners_by_hash(symbols: Symbols) -> tuple[Array, Array]:
+    """The tweet of every occurrence, grouped by ascending hash, and the size of each group."""
+    # One sort of both in a single number is several times faster than an argsort.
+    packed = np.sort(
+        symbols.codes.astype(np.uint64) << np.uint64(32) | symbols.tweet.astype(np.uint64)
+    )
+    hashes = packed >> np.uint64(32)
+    starts = np.flatnonzero(np.append(len(hashes) > 0, hashes[1:] != hashes[:-1]))
+    return packed.astype(np.int32), np.diff(starts, append=len(hashes))

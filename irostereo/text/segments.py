@@ -65,6 +65,8 @@ class Passages(NamedTuple):
     tokens: list[list[int]]
     sizes: list[int]
     """What each passage takes up of a segment's length."""
+    parts: Sequence[int] = ()
+    """Where each tweet is encoded alone, how many passages each became."""
 
 
 def cut_passages(texts: Sequence[str], settings: Segments, tokenize: Tokenize) -> Passages:
@@ -89,12 +91,13 @@ def cut_passages(texts: Sequence[str], settings: Segments, tokenize: Tokenize) -
 def _tweet_passages(
     texts: Sequence[str], settings: Segments, tokenize: Tokenize, room: int
 ) -> Passages:
-    tokens, sizes = [], []
+    tokens, sizes, counts = [], [], []
     for text, ids in zip(texts, tokenize(list(texts)), strict=True):
         parts = [ids[start : start + room] for start in range(0, len(ids), room)] or [[]]
         words_in_part = len(text.split()) // len(parts)
         tokens += parts
+        counts.append(len(parts))
         sizes += [
             max(1, len(part) if settings.unit == "tokens" else words_in_part) for part in parts
         ]
-    return Passages(tokens, sizes)
+    return Passages(tokens, sizes, counts)

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,7 @@ class Document:
 
     tokens: Sequences
     sizes: list[int]
+    parts: Sequence[int]
 
 
 class Reader:
@@ -63,20 +65,22 @@ class Reader:
     def documents(self, author: Author) -> list[Document]:
         if author in self._documents:
             return self._documents[author]
-        texts = [self._normalise(tweet) for tweet in author.tweets]
-        documents = [self._document(list(block), self._segments.overlap) for block in blocks(texts)]
+        documents = self._cut(author.tweets)
         if self._cache:
             self._documents[author] = documents
         return documents
 
     def reordered(self, author: Author, overlap: int, rng: random.Random) -> list[Document]:
         """The author with the tweets shuffled before passages are cut across them."""
-        texts = [self._normalise(tweet) for tweet in rng.sample(author.tweets, len(author.tweets))]
-        return [self._document(list(block), overlap) for block in blocks(texts)]
+        return self._cut(rng.sample(author.tweets, len(author.tweets)), overlap=overlap)
+
+    def by_tweet(self, tweets: Sequence[str]) -> list[Document]:
+        """Each tweet on its own, whatever the recipe says."""
+        return self._cut(tweets, encode="tweet")
 
     def passage(self, text: str) -> Tensor:
-        """One short text on its own, as token ids."""
-        return self._document([self._normalise(text)], 0).tokens.passages()[0]
+        """The start of one text, as token ids."""
+        return self.by_tweet([text])[0].tokens.passages()[0]
 
     def segments(
         self, document: Document, rng: random.Random | None = None, overlap: int | None = None
@@ -102,13 +106,21 @@ class Reader:
         if document not in self._means:
             if not self._cache:
                 self._means.clear()
-            self._means[document] = self._cached_means(document).to(self._hardware.device)
+            self._means[document] = self._cached_means(document).to(
+                self._hardware.device, self._hardware.dtype
+            )
         return self._means[document]
 
-    def _document(self, texts: list[str], overlap: int) -> Document:
-        settings = self._segments.model_copy(update={"overlap": overlap})
-        tokens, sizes = cut_passages(texts, settings, self._encoder.tokenize)
-        return Document(self._encoder.marked(tokens), sizes)
+    def _cut(self, tweets: Sequence[str], **changes: object) -> list[Document]:
+        settings = self._segments.model_copy(update=changes)
+        texts = [self._normalise(tweet) for tweet in tweets]
+        passages = (
+            cut_passages(block, settings, self._encoder.tokenize) for block in blocks(texts)
+        )
+        return [
+            Document(self._encoder.marked(tokens), sizes, parts)
+            for tokens, sizes, parts in passages
+        ]
 
     def _cached_means(self, document: Document) -> Tensor:
         path = self._cache_file(document.tokens, "means")
@@ -124,13 +136,15 @@ class Reader:
             return tokens
         path = self._cache_file(tokens, "states") if self._needs_tokens else None
         if path and path.exists():
-            return Sequences(safetensors.torch.load_file(path)["values"], tokens.lengths)
+            return Sequences(
+                safetensors.torch.load_file(path)["values"].to(self._hardware.dtype), tokens.lengths
+            )
         with torch.no_grad(), torch.autocast(self._hardware.device.type, enabled=False):
             # Rounded as the cache would round it, so training and prediction see the same.
             states = self.run(trunk, tokens).values.bfloat16()
         if path:
             _save(states, path)
-        return Sequences(states, tokens.lengths)
+        return Sequences(states.to(self._hardware.dtype), tokens.lengths)
 
     def _loaded_trunk(self) -> Stack | None:
         if self._trunk is None and (trunk := self._encoder.trunk()):

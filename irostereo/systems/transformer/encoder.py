@@ -38,7 +38,6 @@ def _quiet() -> Iterator[None]:
 
 class Encoder:
     def __init__(self, folder: Path, settings: TransformerSettings) -> None:
-        self._frozen_layers = settings.frozen_layers
         try:
             with _quiet():
                 config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -62,6 +61,8 @@ class Encoder:
         # Without its files, a tokenizer still loads, and knows only the special tokens.
         if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
             raise ModelError(f"{folder}: the tokenizer's files are missing")
+        frozen = settings.frozen_layers
+        self._frozen_layers: int = config.num_hidden_layers if frozen == "all" else frozen
         self.hidden_size: int = config.hidden_size
         self.max_tokens: int = config.max_position_embeddings - first_position(
             self._model.embeddings
@@ -132,7 +133,7 @@ def _layers_used(config: Any, settings: TransformerSettings) -> int:
         raise RecipeError(
             f"layers is {layers}, but {settings.encoder} has {config.num_hidden_layers}"
         )
-    if settings.frozen_layers > layers:
+    if settings.frozen_layers != "all" and settings.frozen_layers > layers:
         raise RecipeError(
             f"frozen_layers is {settings.frozen_layers}, but only {layers} layers are used"
         )

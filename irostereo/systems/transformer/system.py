@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from irostereo.errors import ModelError
@@ -18,8 +17,8 @@ from irostereo.nn.weights import load_weights, save_weights
 from irostereo.pan.authors import Author
 from irostereo.progress import Advance, Epoch, Progress, log
 from irostereo.settings import TransformerSettings
-from irostereo.store import Array, write_text
-from irostereo.systems.base import Context, Facts, Opinions, Slot, Split
+from irostereo.store import write_text
+from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.encoder import Encoder
 from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
@@ -106,48 +105,71 @@ class TransformerSystem:
         return history
 
     def probabilities(
-        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
-    ) -> list[Opinions]:
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Judgement]:
         documents = [self._reader.documents(author) for author in authors]
         sources = list(dict.fromkeys(map(_source, slots)))
         at_once = max(1, _PARAMETERS_IN_MEMORY // max(1, self._encoder.top_parameters()))
-        opinions: list[Opinions] = [{} for _ in authors]
+        by_tweet = self._settings.segments.encode == "tweet"
+        judgements = [Judgement({}) for _ in authors]
         for start in range(0, len(sources), at_once):
             group = sources[start : start + at_once]
             wanted = [slot for slot in slots if _source(slot) in group]
             self._load(wanted)
-            for opinion, blocks in zip(opinions, documents, strict=True):
-                judged = [self._judge(document, wanted) for document in blocks]
-                opinion.update(
-                    {slot: np.concatenate([one[slot] for one in judged]) for slot in wanted}
+            explains = explain and start == 0
+            for at, blocks in enumerate(documents):
+                segments, pushes = Judgement.join(
+                    [self._judge(one, wanted, explains and by_tweet) for one in blocks]
+                )
+                if explains and not by_tweet:
+                    # Segments run across tweets, so one member reads each tweet again, alone.
+                    alone = self._reader.by_tweet(authors[at].tweets)
+                    pushes = Judgement.join(
+                        [self._judge(one, group[:1], True) for one in alone]
+                    ).pushes
+                earlier = judgements[at]
+                judgements[at] = Judgement(
+                    earlier.segments | segments, pushes if explains else earlier.pushes
                 )
                 advance(len(group) / (len(sources) * len(authors)))
         if self._context.cache:
             self._in_memory = ([], {})
-        return opinions
+        return judgements
 
-    def _judge(self, document: Document, slots: Sequence[Slot]) -> dict[Slot, Array]:
-        segments = self._reader.segments(document)
-        logits = {}
+    def _judge(self, document: Document, slots: Sequence[Slot], explain: bool) -> Judgement:
+        """A tweet's push is the logits that it gets as a segment of its own."""
+        segments = self._reader.segments(document) if self._settings.head == "pooled" else None
+        logits, pushes = {}, []
         with torch.no_grad(), self._hardware.autocast():
-            for source, (classifier, cnn) in self._in_memory[1].items():
+            for source in dict.fromkeys(map(_source, slots)):
+                classifier, cnn = self._in_memory[1][source]
+                cnn = cnn if (conv := Slot("conv", source.fold)) in slots else None
                 vectors, embeddings = classifier.read(self._reader, document, embed=cnn is not None)
-                if source == _EXT:
-                    # It learnt from single texts, and its second output means "ironic".
-                    ironic_first = (
-                        self._context.task.class_names[0] == self._settings.external.positive_label
-                    )
-                    logits[source] = classifier.classify(vectors)[
-                        :, [1, 0] if ironic_first else [0, 1]
-                    ]
-                else:
-                    logits[source] = classifier.classify(vectors, segments)
+                # The pre-trained model learnt from single texts.
+                logits[source] = self._in_class_order(
+                    source, classifier.classify(vectors, None if source == _EXT else segments)
+                )
                 if cnn:
-                    logits[Slot("conv", source.fold)] = cnn(embeddings, logits[source])[None]
-        return {
+                    logits[conv] = cnn(embeddings, logits[source])[None]
+                if explain:
+                    pushes.append(self._in_class_order(source, classifier.classify(vectors)))
+        shares = {
             slot: logits[_EXT if slot.member == "ext" else slot].softmax(dim=1).cpu().numpy()
             for slot in slots
         }
+        if not explain:
+            return Judgement(shares)
+        by_tweet = torch.stack(pushes).mean(dim=0).split(list(document.parts))
+        return Judgement(shares, torch.stack([one.mean(dim=0) for one in by_tweet]).cpu().numpy())
+
+    def _in_class_order(self, source: Slot, logits: torch.Tensor) -> torch.Tensor:
+        """The pre-trained model's second output means "ironic"."""
+        ironic_first = self._context.task.class_names[0] == self._settings.external.positive_label
+        return logits.flip(1) if source == _EXT and ironic_first else logits
 
     def _load(self, slots: list[Slot]) -> None:
         if self._in_memory[0] == slots:

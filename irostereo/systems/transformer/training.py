@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from irostereo.learn.splits import stratified_parts
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
@@ -17,7 +18,7 @@ from irostereo.pan.task import Task
 from irostereo.progress import Advance, Epoch
 from irostereo.settings import TransformerSettings
 from irostereo.store import Array
-from irostereo.systems.base import Facts, Labelled, stratified_parts
+from irostereo.systems.base import Facts, Labelled
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.members import EmbeddingCnn, Segment, SegmentClassifier
 from irostereo.systems.transformer.stack import Sequences

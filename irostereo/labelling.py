@@ -1,0 +1,106 @@
+"""A whole prediction run: a dataset in; answers, scores and a report out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from irostereo.errors import IrostereoError, OutputError
+from irostereo.model import Model
+from irostereo.pan.answers import AnswerFolder
+from irostereo.pan.datasets import Group
+from irostereo.pan.truth import some
+from irostereo.prediction import Failure, Prediction, Question
+from irostereo.progress import Progress, log
+from irostereo.report.scores import write_scores
+from irostereo.store import require_writable
+
+
+@dataclass(frozen=True)
+class Destinations:
+    answers: Path
+    scores: Path | None = None
+    report: Path | None = None
+
+
+@dataclass
+class Summary:
+    authors: int
+    labels: Counter[str] = field(default_factory=Counter)
+    is_complete: bool = False
+    """Whether every author was answered and every file written."""
+
+
+def label_dataset(
+    model: Model,
+    groups: Sequence[Group],
+    to: Destinations,
+    question: Question,
+    lang: str | None = None,
+) -> Summary:
+    """Checks all that it can before the first author, and answers past unusable files."""
+    model.check(question)
+    inputs = [Path(group.origin) for group in groups]
+    answers = AnswerFolder(to.answers, model.manifest.languages, inputs)
+    for path, suffixes in ((to.scores, (".csv",)), (to.report, (".html", ".htm"))):
+        if path:
+            _check_side_file(path, suffixes, answers, inputs)
+    entries = [entry for group in groups for entry in group.entries]
+    name = model.folder.resolve().name
+    log.info("model %s on %s; %d authors", name, model.hardware, len(entries))
+
+    summary = Summary(len(entries))
+    predictions: list[Prediction] = []
+    failures: list[Failure] = []
+    too_short: list[str] = []
+    try:
+        for result in model.stream(entries, question, Progress("predicting"), lang):
+            if isinstance(result, Failure):
+                log.error("%s", result.message)
+                failures.append(result)
+                continue
+            answers.write(result.id, result.lang, result.labels)
+            summary.labels[result.label] += 1
+            too_short += [result.id] if result.too_short else []
+            predictions += [result] if to.scores or to.report else []
+        if to.scores and predictions:
+            write_scores(to.scores, predictions, model.manifest)
+        if to.report and predictions:
+            from irostereo.report.pages import write_prediction_report  # imports Jinja
+
+            write_prediction_report(to.report, predictions, failures, name, question.is_calibrated)
+        summary.is_complete = not failures
+    except IrostereoError as error:
+        if not summary.labels:
+            raise
+        # Such as a full disk, which would fail every remaining author too.
+        log.error("%s", error)
+
+    if too_short:
+        log.warning(
+            "%d authors have too few tweets for the model's usual accuracy: %s",
+            len(too_short),
+            some(set(too_short)),
+        )
+    if leftovers := answers.leftovers():
+        log.warning(
+            "%d files that this run did not write, such as %s, would be read by the evaluator",
+            len(leftovers),
+            leftovers[0],
+        )
+    return summary
+
+
+def _check_side_file(
+    path: Path, suffixes: Sequence[str], answers: AnswerFolder, inputs: Sequence[Path]
+) -> None:
+    # The suffix keeps a slip of the hand from replacing a truth file, an author or a model.
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise OutputError(f"{path}: expected the name of a {suffixes[0]} file")
+    if answers.holds(path):
+        raise OutputError(
+            f"{path}: only answers may be in a language folder, or the evaluator crashes"
+        )
+    if path.exists() and any(one.exists() and path.samefile(one) for one in inputs):
+        raise OutputError(f"{path}: would overwrite the input")
+    require_writable(path.parent)

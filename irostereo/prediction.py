@@ -1,0 +1,88 @@
+"""What a model says about one author, and how members' votes become that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irostereo.ensemble import Voices
+from irostereo.learn.calibration import calibrated
+from irostereo.manifest import Language
+from irostereo.pan.authors import Author
+from irostereo.pan.truth import SEPARATOR
+from irostereo.store import Array
+from irostereo.voting import Vote, ballot, tally
+
+EVIDENCE_TWEETS = 5
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str
+    lang: str
+    labels: dict[str, str]
+    """The value for each label column, such as `{"type": "I"}`."""
+    probabilities: dict[str, float]
+    """For each class. Under a hard vote, its share of the votes."""
+    agreement: float
+    """The share of members that chose the same class."""
+    tweets: int
+    too_short: bool
+    """Whether the model was measured to do clearly worse on so few tweets."""
+    tweets_for: tuple[str, ...] = ()
+    """With `explain`, the tweets that pushed hardest towards the label, strongest first."""
+    tweets_against: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return SEPARATOR.join(self.labels.values())
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An author that could not be answered."""
+
+    id: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """Who votes and how, and whether evidence is wanted."""
+
+    vote: Vote = "soft"
+    fold: int | None = None
+    members: Sequence[str] | None = None
+    explain: bool = False
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Temperatures were fitted for the recipe's own soft vote."""
+        return self.vote == "soft" and self.members is None
+
+
+def conclude(
+    author: Author, voices: Voices, part: Language, weights: Mapping[str, float], question: Question
+) -> Prediction:
+    ballots = [ballot(segments, question.vote) for segments in voices.segments.values()]
+    shares = tally(ballots, [weights[name] for name, _ in voices.segments])
+    winner, *choices = part.task.decide(np.stack([shares, *ballots]))
+    if question.is_calibrated:
+        shares = calibrated(shares, part.temperature(len(author.tweets)))
+    pushes = np.zeros(0) if voices.pushes is None else voices.pushes[:, winner]
+    return Prediction(
+        id=author.id,
+        lang=str(author.lang),
+        labels=dict(zip(part.task.columns, part.task.classes[winner], strict=True)),
+        probabilities=dict(zip(part.task.class_names, shares.tolist(), strict=True)),
+        agreement=float(np.mean(np.equal(choices, winner))),
+        tweets=len(author.tweets),
+        too_short=len(author.tweets) < part.enough_tweets,
+        tweets_for=_strongest(author, pushes),
+        tweets_against=_strongest(author, -pushes),
+    )
+
+
+def _strongest(author: Author, pushes: Array) -> tuple[str, ...]:
+    order = np.argsort(-pushes, kind="stable")[:EVIDENCE_TWEETS]
+    return tuple(dict.fromkeys(author.tweets[at] for at in order if pushes[at] > 1e-9))

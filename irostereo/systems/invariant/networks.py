@@ -1,0 +1,144 @@
+"""The paper's networks. Its figures are not available, so the sizes here are our own choice."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from irostereo.learn.tfidf import look_up
+from irostereo.nn.layers import ExactLinear
+from irostereo.settings import UserEncoder
+from irostereo.store import Array
+
+_PADDING, _UNKNOWN = 0, 1
+
+
+class TweetEncoder(nn.Module):
+    """Turns rows of symbol numbers into one vector for each tweet."""
+
+    vocabulary: Tensor
+    longest: int
+
+    def __init__(self, vocabulary: Array, embedding_size: int) -> None:
+        super().__init__()
+        self.register_buffer("vocabulary", torch.from_numpy(vocabulary))
+        self.embedding = nn.Embedding(len(vocabulary) + 2, embedding_size, padding_idx=_PADDING)
+
+    def rows(self, tweets: Sequence[Array]) -> Tensor:
+        """Hashed symbols to [tweets, width] numbers, padded at the end."""
+        cut = [tweet[: self.longest] for tweet in tweets]
+        lengths = np.array([len(tweet) for tweet in cut])
+        known, places = look_up(self.vocabulary.cpu().numpy(), np.concatenate(cut))
+        numbers = np.full(len(known), _UNKNOWN, dtype=np.int32)
+        numbers[known] = places + 2
+        rows = np.full((len(cut), max(lengths.max(), 1)), _PADDING, dtype=np.int32)
+        rows[np.arange(rows.shape[1]) < lengths[:, None]] = numbers
+        return torch.from_numpy(rows)
+
+
+class WordMean(TweetEncoder):
+    """W2V: the mean of the known words' vectors."""
+
+    longest = 1000
+
+    def forward(self, rows: Tensor) -> Tensor:
+        known = torch.where(rows == _UNKNOWN, _PADDING, rows)
+        return functional.embedding_bag(
+            known, self.embedding.weight, mode="mean", padding_idx=_PADDING
+        )
+
+
+def _strongest(convolution: nn.Conv1d, embedded: Tensor, rows: Tensor) -> Tensor:
+    """Each filter's largest response at a real symbol."""
+    responses = convolution(embedded.transpose(1, 2)).relu() * (rows != _PADDING)[:, None]
+    return torch.max(responses, dim=2).values
+
+
+class ShapeEncoder(TweetEncoder):
+    """SYN: a GRU and a CNN side by side, joined in the encoder layer."""
+
+    longest = 64
+    size = 64
+
+    def __init__(self, vocabulary: Array, classes: int) -> None:
+        super().__init__(vocabulary, 32)
+        self.gru = nn.GRU(32, 64, batch_first=True)
+        self.convolution = nn.Conv1d(32, 64, 5, padding=2)
+        self.encoding = nn.Linear(128, self.size)
+        self.output = ExactLinear(self.size, classes)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        embedded = self.embedding(rows)
+        last = ((rows != _PADDING).sum(dim=1) - 1).clamp(min=0)
+        recurrent = self.gru(embedded)[0][torch.arange(len(rows)), last]
+        both = torch.cat([recurrent, _strongest(self.convolution, embedded, rows)], dim=1)
+        return torch.relu(self.encoding(both))
+
+
+class CharacterEncoder(TweetEncoder):
+    """CHARS: a CNN whose pooled output is the encoding."""
+
+    longest = 280
+    size = 128
+
+    def __init__(self, vocabulary: Array, classes: int) -> None:
+        super().__init__(vocabulary, 16)
+        self.convolution = nn.Conv1d(16, self.size, 5, padding=2)
+        self.output = ExactLinear(self.size, classes)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return _strongest(self.convolution, self.embedding(rows), rows)
+
+
+class BaseUserEncoder(nn.Module):
+    """BUE: a convolution along the timeline, then the user encoding layer."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, inputs: int, classes: int, settings: UserEncoder) -> None:
+        super().__init__()
+        self.width = settings.width
+        self.register_buffer("centre", torch.zeros(inputs))
+        self.register_buffer("spread", torch.ones(inputs))
+        self.dropout = nn.Dropout(settings.dropout)
+        # A linear layer over unfolded windows: timelines of any lengths share one multiplication.
+        self.convolution = nn.Linear(inputs * settings.width, settings.filters)
+        self.encoding = nn.Linear(2 * settings.filters, settings.size)
+        self.output = ExactLinear(settings.size, classes)
+
+    def forward(self, timelines: Sequence[Tensor]) -> Tensor:
+        windows = []
+        for timeline in timelines:
+            tweets = (timeline.to(self.centre) - self.centre) / self.spread
+            # A timeline shorter than the filter is repeated to fill it.
+            if len(tweets) < self.width:
+                tweets = tweets[torch.arange(self.width) % len(tweets)]
+            windows.append(
+                tweets.flatten().unfold(0, self.width * tweets.shape[1], tweets.shape[1])
+            )
+        responses = self.convolution(torch.cat(windows)).relu().split([len(one) for one in windows])
+        pooled = torch.stack([torch.cat([one.mean(dim=0), one.amax(dim=0)]) for one in responses])
+        return torch.relu(self.encoding(self.dropout(pooled)))
+
+
+class DiscriminativeUserEncoder(nn.Module):
+    """DUE: starts as the identity, and learns to show which distribution a user is from."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.encoding = ExactLinear(size, size)
+        nn.init.eye_(self.encoding.weight)
+        nn.init.zeros_(self.encoding.bias)
+        self.output = ExactLinear(size, 2)
+
+    def forward(self, users: Tensor) -> Tensor:
+        return torch.relu(self.encoding(users))
+
+    def losses(self, users: Tensor, is_second: Tensor) -> Tensor:
+        """The paper's distribution loss plus its user loss."""
+        encoded = self(users)
+        distribution = functional.cross_entropy(self.output(encoded), is_second, reduction="none")
+        return distribution + torch.square(encoded - users).mean(dim=1)

@@ -1,0 +1,218 @@
+"""One fold's trained networks. Each is trained at most once, saved, and shared by all members."""
+
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from irostereo.learn.tfidf import frequent_hashes
+from irostereo.nn.attribution import row_pushes
+from irostereo.nn.hardware import Hardware
+from irostereo.nn.loop import fit, seeded
+from irostereo.nn.weights import load_weights, save_weights
+from irostereo.pan.authors import Author
+from irostereo.progress import Epoch, Progress, log
+from irostereo.settings import InvariantSettings, Stage
+from irostereo.store import Array, read_arrays
+from irostereo.systems.base import Context, Labelled, Slot
+from irostereo.systems.invariant import networks
+from irostereo.systems.invariant.tokens import VIEWS, hashed
+from irostereo.systems.invariant.word_vectors import word_table
+from irostereo.text.ngrams import Counts
+
+Network = TypeVar("Network", bound=nn.Module)
+
+_TWEETS_AT_ONCE = 1000
+
+
+class Stages:
+    """An `encoding` names the views of a tweet that are joined: `w2v`, `w2v-syn` and so on."""
+
+    def __init__(
+        self, settings: InvariantSettings, context: Context, hardware: Hardware, fold: int
+    ) -> None:
+        self._settings = settings
+        self._context = context
+        self._hardware = hardware
+        self._fold = fold
+        self._classes = len(context.task.classes)
+        self._networks: dict[str, Any] = {}
+        self._tweet_vectors: dict[tuple[str, Author], Tensor] = {}
+
+    def train_bue(self, encoding: str, train: Labelled) -> list[Epoch]:
+        for view in encoding.split("-"):
+            if not self._file(view).exists():
+                self._train_tweet_encoder(view, train)
+        if self._file(name := f"{encoding}-bue").exists():
+            return []
+        timelines = [self._timeline(encoding, author) for author in train.authors]
+        truth, weights = self._targets(train.truth)
+
+        def losses(batch: Sequence[int]) -> Tensor:
+            logits = model.output(model([timelines[at] for at in batch]))
+            return functional.cross_entropy(logits, truth[list(batch)], weights, reduction="none")
+
+        with seeded(self._seed(name)) as rng:
+            model = networks.BaseUserEncoder(
+                timelines[0].shape[1], self._classes, self._settings.bue
+            )
+            sample = torch.cat([timeline[:20] for timeline in timelines]).float()
+            model.centre, model.spread = sample.mean(dim=0), sample.std(dim=0) + 0.01
+            return self._fit(name, model, self._settings.bue.training, len(timelines), losses, rng)
+
+    def train_due(self, encoding: str, authors: Sequence[Author], is_second: Array) -> list[Epoch]:
+        if self._file(name := f"{encoding}-due").exists():
+            return []
+        users = torch.from_numpy(self.user_vectors(encoding, "bue", authors)).to(
+            self._hardware.device
+        )
+        targets = torch.from_numpy(is_second).long().to(users.device)
+
+        def losses(batch: Sequence[int]) -> Tensor:
+            return model.losses(users[list(batch)], targets[list(batch)])
+
+        with seeded(self._seed(name)) as rng:
+            model = networks.DiscriminativeUserEncoder(users.shape[1])
+            return self._fit(name, model, self._settings.due, len(users), losses, rng)
+
+    def user_vectors(self, encoding: str, user: str, authors: Sequence[Author]) -> Array:
+        """One author at a time, so that none can change another's vector."""
+        with torch.no_grad(), self._hardware.autocast():
+            vectors = [
+                self._user(encoding, user, self._timeline(encoding, author)) for author in authors
+            ]
+        return torch.stack(vectors).cpu().numpy()
+
+    def pushes(self, encoding: str, user: str, author: Author, slopes: Array) -> Array:
+        """Each tweet's part in the score `user vector @ slopes`."""
+        direction = torch.from_numpy(slopes).float().to(self._hardware.device)
+        timeline = self._timeline(encoding, author).float()
+        # Measured from the author's average tweet, which is what would take a tweet's place.
+        average = timeline.mean(dim=0)
+        with self._hardware.autocast():
+            return row_pushes(
+                lambda rows: self._user(encoding, user, rows + average) @ direction,
+                timeline - average,
+            )
+
+    def _user(self, encoding: str, user: str, timeline: Tensor) -> Tensor:
+        settings = self._settings.bue
+        base = self._loaded(
+            f"{encoding}-bue",
+            lambda: networks.BaseUserEncoder(timeline.shape[1], self._classes, settings),
+        )
+        vector: Tensor = base([timeline])[0].float()
+        if user != "bue":
+            vector = self._loaded(
+                f"{encoding}-due", lambda: networks.DiscriminativeUserEncoder(settings.size)
+            )(vector)
+        return vector
+
+    def _timeline(self, encoding: str, author: Author) -> Tensor:
+        if not self._context.cache and any(other is not author for _, other in self._tweet_vectors):
+            self._tweet_vectors.clear()
+        views = encoding.split("-")
+        for view in views:
+            if (view, author) not in self._tweet_vectors:
+                self._tweet_vectors[view, author] = self._encode_tweets(view, author.tweets)
+        return torch.cat([self._tweet_vectors[view, author] for view in views], dim=1)
+
+    def _encode_tweets(self, view: str, tweets: Sequence[str]) -> Tensor:
+        def blank() -> networks.TweetEncoder:
+            saved = read_arrays(self._file(view))
+            return self._new_tweet_encoder(
+                view, saved["vocabulary"], saved["embedding.weight"].shape[1]
+            )
+
+        model = self._loaded(view, blank)
+        vectors = []
+        with torch.no_grad(), self._hardware.autocast():
+            for start in range(0, len(tweets), _TWEETS_AT_ONCE):
+                rows = model.rows(
+                    [hashed(VIEWS[view](one)) for one in tweets[start : start + _TWEETS_AT_ONCE]]
+                )
+                vectors.append(
+                    model(rows.to(self._hardware.device)).to("cpu", self._hardware.dtype)
+                )
+        return torch.cat(vectors)
+
+    def _new_tweet_encoder(
+        self, view: str, vocabulary: Array, vector_size: int = 0
+    ) -> networks.TweetEncoder:
+        if view == "w2v":
+            return networks.WordMean(vocabulary, vector_size)
+        kind = networks.ShapeEncoder if view == "syn" else networks.CharacterEncoder
+        return kind(vocabulary, self._classes)
+
+    def _train_tweet_encoder(self, view: str, train: Labelled) -> None:
+        tweets = [tweet for author in train.authors for tweet in author.tweets]
+        log.info("fold %d: the %s tweet encoder, on %d tweets", self._fold, view, len(tweets))
+        with seeded(self._seed(view)) as rng:
+            if view == "w2v":
+                vocabulary, vectors = word_table(
+                    self._settings.word_vectors, tweets, self._seed(view)
+                )
+                model = self._new_tweet_encoder(view, vocabulary, vectors.shape[1])
+                model.embedding.weight.data[2:] = torch.from_numpy(vectors)
+                save_weights(model, self._file(view))
+                return
+            symbols = [hashed(VIEWS[view](tweet)) for tweet in tweets]
+            distinct = [Counts(one, one) for one in map(np.unique, symbols)]
+            model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
+            # Each tweet is labelled with its author's class.
+            truth, weights = self._targets(
+                np.repeat(train.truth, [len(one.tweets) for one in train.authors])
+            )
+
+            def losses(batch: Sequence[int]) -> Tensor:
+                rows = model.rows([symbols[at] for at in batch]).to(self._hardware.device)
+                logits = model.get_submodule("output")(model(rows))
+                return functional.cross_entropy(
+                    logits, truth[list(batch)], weights, reduction="none"
+                )
+
+            self._fit(view, model, self._settings.tweet_training, len(tweets), losses, rng)
+
+    def _fit(
+        self,
+        name: str,
+        model: nn.Module,
+        stage: Stage,
+        count: int,
+        losses: Callable[[Sequence[int]], Tensor],
+        rng: random.Random,
+    ) -> list[Epoch]:
+        history = fit(
+            model.to(self._hardware.device),
+            stage,
+            self._hardware,
+            examples=lambda epoch: range(count),
+            losses=losses,
+            validate=None,
+            rng=rng,
+            advance=Progress(f"fold {self._fold}, {name} network"),
+        )
+        save_weights(model, self._file(name))
+        return history
+
+    def _loaded(self, name: str, blank: Callable[[], Network]) -> Network:
+        if name not in self._networks:
+            load_weights(model := blank(), self._file(name))
+            self._networks[name] = model.requires_grad_(False).to(self._hardware.device)
+        network: Network = self._networks[name]
+        return network
+
+    def _targets(self, truth: Array) -> tuple[Tensor, Tensor]:
+        device, weights = self._hardware.device, self._context.task.class_weights(truth)
+        return torch.from_numpy(truth).to(device), torch.from_numpy(weights).float().to(device)
+
+    def _file(self, name: str) -> Path:
+        return self._context.file(Slot(f"{name}-network", self._fold))
+
+    def _seed(self, name: str) -> int:
+        return self._context.seed_for(name, self._fold)

@@ -1,0 +1,54 @@
+"""Word vectors from gensim: read from a word2vec file, or trained on the training tweets."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from irostereo.errors import DataError, RecipeError
+from irostereo.settings import WordVectors
+from irostereo.store import Array
+from irostereo.systems.invariant.tokens import hashed, words
+
+
+def check_word_vectors(settings: WordVectors) -> None:
+    if find_spec("gensim") is None:
+        raise RecipeError(
+            "training this needs gensim; in the project's folder, run: pip install '.[gensim]'"
+        )
+    if settings.file and not Path(settings.file).expanduser().is_file():
+        raise DataError(f"{settings.file}: no such word2vec file")
+
+
+def word_table(settings: WordVectors, tweets: Sequence[str], seed: int) -> tuple[Array, Array]:
+    """Ascending hashes of lower-cased words, and their vectors."""
+    from gensim.models import KeyedVectors, Word2Vec
+
+    if settings.file:
+        path = Path(settings.file).expanduser()
+        try:
+            vectors = KeyedVectors.load_word2vec_format(
+                str(path), binary=".bin" in path.suffixes, limit=settings.limit
+            )
+        except (OSError, ValueError, EOFError) as error:
+            raise DataError(
+                f"{path}: not a word2vec file (a name with .bin is read as binary, "
+                f"any other as text): {error}"
+            ) from error
+    else:
+        # One worker, because gensim's threads would make each run different.
+        model = Word2Vec(
+            vector_size=settings.size, min_count=settings.min_count, sg=1, seed=seed, workers=1
+        )
+        sentences = [words(tweet) for tweet in tweets]
+        model.build_vocab(sentences)
+        if not len(model.wv):
+            raise DataError(f"no word occurs {settings.min_count} times in the training tweets")
+        model.train(sentences, total_examples=len(sentences), epochs=settings.epochs)
+        vectors = model.wv
+    # Where a file has a word in several cases, the lower-case one wins, then the commonest.
+    keys = [key or "" for key in vectors.index_to_key]
+    order = np.array(sorted(range(len(keys)), key=lambda at: keys[at] != keys[at].lower()))
+    hashes, first = np.unique(hashed(keys[at].lower() for at in order), return_index=True)
+    return hashes, vectors.vectors[order[first]]

@@ -1,0 +1,98 @@
+"""Tasks other than two-class English irony."""
+
+import csv
+import json
+import shutil
+
+import pytest
+
+import irostereo
+from irostereo.errors import DataError
+from irostereo.pan.datasets import open_dataset
+from tests import planted
+
+BOTS = ("bot:::bot", "human:::female", "human:::male")
+
+
+def bilingual(root, seed, authors):
+    for lang in ("en", "es"):
+        planted.write_dataset(root, authors, seed, BOTS, lang)
+    return root
+
+
+@pytest.mark.parametrize("recipe", ["ngram", "compact", "svm", "cnn", "invariant"])
+def test_two_columns_and_two_languages(recipe, run, encoder, tmp_path):
+    train, dev = bilingual(tmp_path / "train", 1, 24), bilingual(tmp_path / "dev", 2, 6)
+    options = planted.as_options(planted.toy(recipe, encoder))
+    trained = run(
+        "train", "-i", train, "--dev", dev, "-o", tmp_path / "m", "--recipe", recipe, *options
+    )
+    assert trained.stdout.count("on the dev set") == trained.stdout.count("can be told from") == 2
+    assert run("predict", "-i", dev, "-o", tmp_path / "out", "-m", tmp_path / "m").exit_code == 0
+    answer = (tmp_path / "out" / "es" / "s2-01.xml").read_text()
+    assert answer == '<author id="s2-01" lang="es" type="human" gender="female"/>\n'
+    result = json.loads(run("evaluate", "-p", tmp_path / "out", "-t", dev, "--json").stdout)
+    assert (result["accuracy"], list(result["languages"])) == (1, ["en", "es"])
+    model = irostereo.load(tmp_path / "m")
+    with pytest.raises(DataError, match="states no language"):
+        model.predict({"a": ["thanks"]})
+    assert model.predict({"a": ["thanks"]}, lang="ES")[0].lang == "es"
+
+
+def test_unbalanced_classes_are_measured_by_macro_f1(tmp_path):
+    data = planted.write_dataset(tmp_path / "data", 24, 1, ("AGAINST", "AGAINST", "INFAVOR"))
+    task = irostereo.train(data, tmp_path / "m", recipe="ngram").manifest.languages["en"].task
+    assert (task.measure, task.class_names) == ("macro_f1", ["AGAINST", "INFAVOR"])
+
+
+def test_truth_train_and_truth_dev_make_the_split(dataset, tmp_path):
+    folder = shutil.copytree(dataset, tmp_path / "data") / "en"
+    lines = (folder / "truth.txt").read_text().splitlines(keepends=True)
+    (folder / "truth-train.txt").write_text("".join(lines[:18]))
+    (folder / "truth-dev.txt").write_text("".join(lines[18:]))
+    part = irostereo.train(folder, tmp_path / "m", recipe="ngram").manifest.languages["en"]
+    assert (part.folds, part.scores.validation, part.scores.authors) == (1, "dev", 6)
+
+
+@pytest.mark.parametrize("recipe", ["ngram", "invariant"])
+def test_dev_labels_change_no_weight(recipe, dataset, unseen, encoder, tmp_path):
+    truth = shutil.copytree(unseen, tmp_path / "wrong") / "en" / "truth.txt"
+    truth.write_text(truth.read_text().replace("NI", "I"))
+    right, wrong = (
+        irostereo.train(
+            dataset,
+            tmp_path / f"m{at}",
+            recipe=recipe,
+            dev=dev,
+            settings=planted.toy(recipe, encoder),
+        ).manifest
+        for at, dev in enumerate((unseen, tmp_path / "wrong"))
+    )
+    assert right.files == wrong.files
+    assert right.languages["en"].adapted_to == ("dev" if recipe == "invariant" else None)
+
+
+def test_a_dev_set_may_not_repeat_training_authors(dataset, tmp_path):
+    with pytest.raises(DataError, match="share no author"):
+        irostereo.train(dataset, tmp_path, recipe="ngram", dev=dataset)
+
+
+def test_a_table_trains_the_same_model_as_its_folder(trained, dataset, tmp_path):
+    truth = planted.truth_of(dataset)
+    entries = reversed(open_dataset(dataset)[0].entries)
+    rows = [(one.id, tweet, truth[one.id]) for one in entries for tweet in one.read().tweets]
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("author", "text", "label"), *rows])
+    model = irostereo.train(tmp_path / "t.csv", tmp_path / "m", recipe="ngram")
+    assert model.manifest.files == irostereo.load(trained("ngram")).manifest.files
+
+
+@pytest.mark.parametrize("recipe", ["ngram", "compact"])
+def test_raw_tweets_score_as_their_masked_form(recipe, trained):
+    raw, masked = irostereo.load(trained(recipe)).predict(
+        {
+            "raw": ["@some_one rain #Monday https://t.co/a1"],
+            "masked": ["#USER# rain #HASHTAG# #URL#"],
+        }
+    )
+    assert raw.probabilities == masked.probabilities
