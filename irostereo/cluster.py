@@ -2,6 +2,8 @@
 
 import logging
 import os
+import secrets
+import site
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +18,8 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Despite its name, this keeps Ray on the loopback address on every system.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
 }
 
@@ -51,7 +55,7 @@ def local_ray() -> Iterator[Path]:
         # Even with usage reports off, Ray asks cloud metadata services where it runs, unless it
         # finds this file in its home folder. Its workers get the real home back.
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
-        with _environment({"HOME": scratch, "USERPROFILE": scratch}):
+        with _environment({"HOME": scratch, "USERPROFILE": scratch, "PYTHONUSERBASE": site.getuserbase()}):
             ray.init(
                 address="local",
                 num_cpus=joblib.cpu_count(),

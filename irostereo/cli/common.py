@@ -46,7 +46,7 @@ class Command(click.Command):
         log.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
-        except IrostereoError as error:
+        except (IrostereoError, OSError) as error:
             log.error("%s", error)
             sys.exit(NOTHING_DONE)
         except KeyboardInterrupt:
@@ -87,7 +87,8 @@ recipe_option = click.option(
     metavar="NAME|FILE.toml",
     default="compact",
     show_default=True,
-    help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, or your own file.",
+    help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, "
+    "invariant-grid, blend, or your own file.",
 )
 set_option = click.option(
     "--set",

@@ -16,6 +16,7 @@ from irostereo.errors import DeviceError
 from irostereo.progress import log
 
 T = TypeVar("T")
+Module = TypeVar("Module", bound=torch.nn.Module)
 
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -29,6 +30,12 @@ class Hardware:
     def __str__(self) -> str:
         precision = next(name for name, dtype in _PRECISIONS.items() if dtype == self.dtype)
         return f"{self.name}, {precision}"
+
+    def place(self, module: Module) -> Module:
+        try:
+            return module.to(self.device)
+        except torch.OutOfMemoryError as error:
+            raise DeviceError(f"the model does not fit on {self.name}; use --device cpu") from error
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)

@@ -16,6 +16,9 @@ MAX_ID_BYTES = 200
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
 _UNSAFE_IN_ID = re.compile(r"^\.|[/\\\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_HOLDER_OF_STRAY_TEXT = (
+    "(/descendant::text()[normalize-space()][not(ancestor::*[local-name()='document'])])[1]/.."
+)
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,7 @@ def parse_author(content: bytes, author_id: str, folder_lang: str | None, origin
             f"{origin}, line {entity.sourceline}: custom entities such as {entity.text} "
             "are not expanded; write the text itself"
         )
-    for element in root.xpath(
-        "//text()[normalize-space()][not(ancestor::*[local-name()='document'])]/.."
-    ):
+    for element in root.xpath(_HOLDER_OF_STRAY_TEXT):
         raise DataError(f"{origin}, line {element.sourceline}: text outside any <document>")
     lang = language_code(root.get("lang"), origin)
     if lang and folder_lang and lang != folder_lang:

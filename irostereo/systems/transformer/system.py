@@ -97,7 +97,7 @@ class TransformerSystem:
                     cnn, source, *split.for_stage(self._settings.conv.training, split_seed)
                 )
             else:
-                model = classifier = self._new_classifier().to(self._hardware.device)
+                model = classifier = self._hardware.place(self._new_classifier())
                 history = trainer.fit_classifier(
                     classifier, slot.member, *split.for_stage(self._settings.training, split_seed)
                 )
@@ -188,7 +188,7 @@ class TransformerSystem:
         load_weights(classifier, self._context.file(slot))
         if classifier.top:
             classifier.top.to(self._hardware.dtype)
-        return classifier.to(self._hardware.device)
+        return self._hardware.place(classifier)
 
     def _new_classifier(self, classes: int | None = None) -> SegmentClassifier:
         classes = classes or len(self._context.task.classes)

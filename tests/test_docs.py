@@ -1,0 +1,44 @@
+"""Runs the docs' quick examples: `sh`, `python` and `toml` blocks. `bash` marks the slow ones."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from irostereo.recipe import load_recipe, recipe_names
+from tests import planted
+
+PAGES = [planted.ROOT / "README.md", *sorted((planted.ROOT / "docs").glob("*.md"))]
+EXAMPLES = [
+    pytest.param(kind, code, id=f"{page.stem}-{kind}")
+    for page in PAGES
+    for kind, code in re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+]
+
+
+@pytest.mark.parametrize(("kind", "code"), EXAMPLES)
+def test_example(kind, code, tmp_path):
+    if kind == "toml":
+        (tmp_path / "example.toml").write_text(code)
+        assert load_recipe(tmp_path / "example.toml").systems
+        return
+    (tmp_path / "tests").symlink_to(planted.ROOT / "tests")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["sh", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
+    result = subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_recipe_is_listed(run):
+    for text in ((planted.ROOT / "docs" / "recipes.md").read_text("utf-8"), run("train", "--help").stdout):
+        assert set(recipe_names()) <= set(re.findall(r"[\w-]+", re.sub(r"-\s+", "-", text)))

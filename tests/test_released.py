@@ -1,0 +1,73 @@
+"""Saved models keep their answers, and the package installs whole."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import irostereo
+from irostereo.errors import ModelError
+from irostereo.hub import fetch_encoder, hub_encoders
+from irostereo.manifest import read_manifest
+from irostereo.recipe import load_recipe
+from irostereo.systems.transformer.encoder import Encoder
+from tests import planted
+
+RECORDED = json.loads((planted.ROOT / "tests" / "models" / "probabilities.json").read_text())
+COMPACT = planted.ROOT / "models" / "compact"
+
+
+@pytest.fixture(scope="module")
+def real_encoder():
+    (reference,) = hub_encoders(read_manifest(COMPACT).model_dump())
+    try:
+        return fetch_encoder(reference)
+    except ModelError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("folder", RECORDED)
+def test_a_saved_model_gives_its_recorded_probabilities(folder, request):
+    if folder == "models/compact":
+        request.getfixturevalue("real_encoder")
+    model = irostereo.load(planted.ROOT / folder)
+    for member, expected in RECORDED[folder].items():
+        answers = model.predict(planted.SAMPLE, members=None if member == "all" else [member])
+        # The tolerance is for the difference between bf16 and fp32.
+        assert [one.probabilities["I"] for one in answers] == pytest.approx(expected, abs=0.02), member
+
+
+def test_the_shipped_model_labels_the_sample(real_encoder):
+    answers = irostereo.load().predict(planted.SAMPLE)
+    assert {one.id: one.label for one in answers} == planted.truth_of(planted.SAMPLE)
+
+
+def test_known_token_ids(real_encoder):
+    encoder = Encoder(real_encoder, load_recipe("compact").systems["transformer"])
+    assert encoder.marked(encoder.tokenize(["Hello world"])).values.tolist() == [0, 31414, 232, 2]
+
+
+def test_offline_without_the_encoder_says_what_to_fetch(tmp_path):
+    command = [sys.executable, planted.ROOT / "predict.py", "-i", planted.SAMPLE, "-o", tmp_path / "out"]
+    variables = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    result = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "hf download distilbert/distilroberta-base --revision" in result.stderr.splitlines()[-1]
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_wheel_runs_its_shipped_model_from_any_folder(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=planted.ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        assert not [name for name in wheel.namelist() if "held_out" in name]
+    assert read_manifest(tmp_path / "site" / "irostereo" / "models" / "compact") == read_manifest(COMPACT)
+    code = "import irostereo; model = irostereo.load('ngram'); print(model.folder, model.predict({'a': ['hi']}))"
+    variables = {"PYTHONPATH": str(tmp_path / "site")}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=variables, text=True)
+    assert printed.startswith(str(tmp_path / "site"))
