@@ -55,7 +55,9 @@ def local_ray() -> Iterator[Path]:
         # Even with usage reports off, Ray asks cloud metadata services where it runs, unless it
         # finds this file in its home folder. Its workers get the real home back.
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
-        with _environment({"HOME": scratch, "USERPROFILE": scratch, "PYTHONUSERBASE": site.getuserbase()}):
+        with _environment(
+            {"HOME": scratch, "USERPROFILE": scratch, "PYTHONUSERBASE": site.getuserbase()}
+        ):
             ray.init(
                 address="local",
                 num_cpus=joblib.cpu_count(),

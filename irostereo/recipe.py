@@ -150,7 +150,7 @@ def _keys(table: Table) -> Iterator[str]:
 def _nearest(key: str, known: Iterable[str]) -> str:
     known = list(known)
     longer = [name for name in known if name.endswith(f".{key}")]
-    return f"; did you mean {(longer or difflib.get_close_matches(key, known, 1, 0))[0]!r}?"
+    return f"; did you mean {(longer or difflib.get_close_matches(key.lower(), known, 1, 0))[0]!r}?"
 
 
 def _validated(table: Table, origin: str) -> Recipe:
@@ -170,6 +170,8 @@ def _validated(table: Table, origin: str) -> Recipe:
             owner = type(owner.model_fields[part].default)
         hint = _nearest(place[-1], owner.model_fields)
         raise RecipeError(f"{origin}: unknown key {'.'.join(place)!r}{hint}")
+    if problem["type"] == "union_tag_not_found":
+        raise RecipeError(f"{origin}: {'.'.join(place)} needs `kind` or `extends`")
     cause = problem["msg"].removeprefix("Value error, ")
     given = "" if isinstance(problem["input"], dict) else f", not {problem['input']!r}"
     raise RecipeError(f"{origin}: {'.'.join(place) or 'recipe'}: {cause}{given}")

@@ -1,9 +1,11 @@
 """Hyperparameter search with Ray Tune, on one fixed split of the authors."""
 
+import io
 import json
 import shutil
 import time
 from collections.abc import Collection, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -190,7 +192,8 @@ class Search:
             )
             log.info("%s: %.4f; %s", title, result["score"], left)
 
-        with local_ray() as scratch:
+        # Ray Tune prints a banner at every verbosity.
+        with local_ray() as scratch, redirect_stdout(io.StringIO()):
             import ray
             from ray import tune
             from ray.tune.search import BasicVariantGenerator

@@ -15,7 +15,9 @@ PAGES = [planted.ROOT / "README.md", *sorted((planted.ROOT / "docs").glob("*.md"
 EXAMPLES = [
     pytest.param(kind, code, id=f"{page.stem}-{kind}")
     for page in PAGES
-    for kind, code in re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    for kind, code in re.findall(
+        r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+    )
 ]
 
 
@@ -28,7 +30,9 @@ def test_example(kind, code, tmp_path):
     (tmp_path / "tests").symlink_to(planted.ROOT / "tests")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["sh", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
-    result = subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    result = subprocess.run(
+        command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     assert result.stdout
 
@@ -40,5 +44,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_recipe_is_listed(run):
-    for text in ((planted.ROOT / "docs" / "recipes.md").read_text("utf-8"), run("train", "--help").stdout):
+    for text in (
+        (planted.ROOT / "docs" / "recipes.md").read_text("utf-8"),
+        run("train", "--help").stdout,
+    ):
         assert set(recipe_names()) <= set(re.findall(r"[\w-]+", re.sub(r"-\s+", "-", text)))

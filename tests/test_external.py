@@ -25,7 +25,7 @@ def files(tmp_path):
         + "".join(f"{at}\t{label}\t{text}{' #irony' * label}\n" for at, label, text in rows[:10]),
         "input.txt": "tweet index\ttweet text\n"
         + "".join(f"{at}\t{text}\n" for at, _, text in rows[:10]),
-        "comments.csv": 'comment_text,label\r\n"obviously,\nrain",1\r\nthanks,-1\r\n',
+        "comments.csv": 'comment_text,label\r\n"obviously,\nrain",1\r\nthanks,-1.0\r\n',
     }
     for name, content in contents.items():
         (tmp_path / name).write_text(content)

@@ -50,6 +50,7 @@ def test_a_wrong_setting_is_named(settings, message):
         ('extends = "ngramm"', "did you mean 'ngram'"),
         ('[systems.a]\nkind = "ngram"\nmin_fd = 1', "did you mean 'min_df'"),
         ('[systems.a]\nkind = "magic"', "magic"),
+        ("[systems.a]\nc = 1", "needs `kind` or `extends`"),
         ("folds = ", "mine.toml"),
         ("systems = 3", "systems"),
     ],

@@ -10,7 +10,8 @@ from irostereo.errors import DataError
 from irostereo.pan.tables import TEXT_COLUMNS, cell, delimited_rows
 
 _TEXT_COLUMNS = ("comment_text", *TEXT_COLUMNS)
-_LABELS = {"1": 1, "0": 0, "-1": 0}
+# pandas writes whole numbers with a point once a column has had a gap.
+_LABELS = {"1": 1, "0": 0, "-1": 0, "1.0": 1, "0.0": 0, "-1.0": 0}
 _GIVEAWAY = re.compile(r"#(irony|sarcasm|not)\b", re.IGNORECASE)
 _LEAKING_SHARE = 0.2
 
@@ -79,6 +80,6 @@ def _read(path: Path) -> _File:
             file.labels[key] = _LABELS[label.strip()]
         if file.labels and len(file.labels) != len(file.texts):
             raise DataError(f"{where}: only some rows have a label")
-    if not file.texts:
+    if not any(file.texts.values()):
         raise DataError(f"{path}: no texts")
     return file

@@ -12,5 +12,13 @@
     <document><![CDATA[#USER# So freedom means everyone has to do exactly what you say. Got it.]]></document>
     <document><![CDATA[#USER# Apparently it's only corruption when somebody else does it.]]></document>
     <document><![CDATA[#USER# That's not how vaccines work. That's not how any of this works.]]></document>
+    <document><![CDATA[#USER# Ah yes, the famous free market solution of a bailout.]]></document>
+    <document><![CDATA[#USER# How dare they ask you to have read the thing you're quoting.]]></document>
+    <document><![CDATA[#USER# I'm sure the wall will stop the aeroplanes too.]]></document>
+    <document><![CDATA[#USER# Tell me you failed biology without telling me you failed biology.]]></document>
+    <document><![CDATA[#USER# It must be exhausting to be persecuted by a coffee cup every winter.]]></document>
+    <document><![CDATA[#USER# Of course it's a hoax. Everything you dislike is.]]></document>
+    <document><![CDATA[#USER# Well, if a meme says so, who am I to argue?]]></document>
+    <document><![CDATA[#USER# Good thing we have you here to ignore the evidence for us.]]></document>
   </documents>
 </author>

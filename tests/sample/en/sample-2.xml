@@ -1,16 +1,24 @@
 <author lang="en">
   <documents>
-    <document><![CDATA[Morning run done 🏃 10k along the river and a new personal best! #HASHTAG# #HASHTAG#]]></document>
-    <document><![CDATA[Thank you all for the birthday wishes ❤️ I feel so lucky]]></document>
-    <document><![CDATA[New post: five stretches for after a long run #URL#]]></document>
-    <document><![CDATA[#USER# Congratulations! You trained so hard for this 🎉]]></document>
-    <document><![CDATA[Rest day today. Pancakes and a good book 🥞]]></document>
-    <document><![CDATA[Signed up for the spring half marathon! Who else is in? #HASHTAG#]]></document>
-    <document><![CDATA[#USER# Thank you so much, see you on Saturday 😊]]></document>
-    <document><![CDATA[Beautiful sunrise on the trail this morning #URL#]]></document>
-    <document><![CDATA[Week 6 of the training plan complete 💪 #HASHTAG# #URL#]]></document>
-    <document><![CDATA[Our club raised enough for the new track! So proud of everyone #URL#]]></document>
-    <document><![CDATA[Have a wonderful weekend, friends ☀️]]></document>
-    <document><![CDATA[Trying out new shoes today, review coming soon #URL#]]></document>
+    <document><![CDATA[Ceasefire talks resume as both delegations arrive at the border #URL#]]></document>
+    <document><![CDATA[United Nations says more than a million people have now fled the fighting #URL#]]></document>
+    <document><![CDATA[European Union agrees on a new round of sanctions against Russia #URL#]]></document>
+    <document><![CDATA[Aid convoy reaches besieged city in eastern Ukraine #URL#]]></document>
+    <document><![CDATA[Oil prices climb to their highest level in years #URL#]]></document>
+    <document><![CDATA[Foreign ministers meet in Brussels to discuss energy supplies #URL#]]></document>
+    <document><![CDATA[Poland opens more reception centres for refugees #URL#]]></document>
+    <document><![CDATA[Wheat exports halted as Black Sea ports stay closed #URL#]]></document>
+    <document><![CDATA[NATO sends further troops to its eastern members #URL#]]></document>
+    <document><![CDATA[Security Council to hold emergency session on Monday #URL#]]></document>
+    <document><![CDATA[Airlines reroute flights after airspace closures #URL#]]></document>
+    <document><![CDATA[Red Cross calls for safe corridors for civilians #URL#]]></document>
+    <document><![CDATA[Rouble falls sharply as markets open #URL#]]></document>
+    <document><![CDATA[Nuclear agency reports normal radiation levels at power plant #URL#]]></document>
+    <document><![CDATA[Germany announces an increase in defence spending #URL#]]></document>
+    <document><![CDATA[Thousands join peace marches across Europe #URL#]]></document>
+    <document><![CDATA[More companies suspend their operations in Russia #URL#]]></document>
+    <document><![CDATA[Evacuation trains leave Kyiv through the night #URL#]]></document>
+    <document><![CDATA[Analysis: what the war means for world food prices #URL#]]></document>
+    <document><![CDATA[Live updates: the latest from Ukraine #URL#]]></document>
   </documents>
 </author>

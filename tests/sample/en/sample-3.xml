@@ -12,5 +12,13 @@
     <document><![CDATA[#USER# Congratulations, that is the dumbest thing I've read today, and I read your last reply.]]></document>
     <document><![CDATA[#USER# Why fix the schools when we could just shout at the teachers?]]></document>
     <document><![CDATA[#USER# He's a genius. He told us so himself.]]></document>
+    <document><![CDATA[#USER# So the economy is his doing only when it goes up. Handy.]]></document>
+    <document><![CDATA[#USER# Nobody is coming for your truck. Nobody wants your truck.]]></document>
+    <document><![CDATA[#USER# Your source is a man shouting in a car. Compelling.]]></document>
+    <document><![CDATA[#USER# Pro-life right up until lunch money is involved.]]></document>
+    <document><![CDATA[#USER# Yes, the librarians are the real danger to society.]]></document>
+    <document><![CDATA[#USER# I admire your courage in the face of facts.]]></document>
+    <document><![CDATA[#USER# Have you tried being wrong more quietly?]]></document>
+    <document><![CDATA[#USER# Oh, it was a joke? That explains why nobody laughed.]]></document>
   </documents>
 </author>

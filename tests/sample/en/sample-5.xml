@@ -12,5 +12,13 @@
     <document><![CDATA[#USER# I didn't think they could sink lower, but you have to admire the digging.]]></document>
     <document><![CDATA[#USER# Lessons will be learned, apparently. Same ones as last time.]]></document>
     <document><![CDATA[#USER# That would be a good point if any of it were true.]]></document>
+    <document><![CDATA[#USER# A full inquiry, you say. Can't wait to not read it in ten years.]]></document>
+    <document><![CDATA[#USER# Thank goodness someone is standing up for the landlords.]]></document>
+    <document><![CDATA[#USER# Yes, the sewage is a sign of how much the rivers are thriving.]]></document>
+    <document><![CDATA[#USER# He has the prime minister's full confidence, so Thursday, then.]]></document>
+    <document><![CDATA[#USER# We've taken back control and left it on a train.]]></document>
+    <document><![CDATA[#USER# Marvellous. Another tsar. That ought to do it.]]></document>
+    <document><![CDATA[#USER# All in it together, though some of us are in it up to the neck.]]></document>
+    <document><![CDATA[#USER# I'm told the trains are late because of the wrong kind of passengers.]]></document>
   </documents>
 </author>

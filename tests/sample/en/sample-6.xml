@@ -1,16 +1,24 @@
 <author lang="en">
   <documents>
-    <document><![CDATA[First tomatoes of the year from the greenhouse 🍅 #HASHTAG# #URL#]]></document>
-    <document><![CDATA[Today's bake: lemon and poppy seed loaf. Recipe on the blog #URL#]]></document>
-    <document><![CDATA[#USER# They look gorgeous! Which variety is that? 😍]]></document>
-    <document><![CDATA[Planted 60 tulip bulbs this afternoon. Roll on spring 🌷]]></document>
-    <document><![CDATA[The farmers' market is open until 2 pm on Sunday #HASHTAG#]]></document>
-    <document><![CDATA[#USER# Thank you! I water them every second evening.]]></document>
-    <document><![CDATA[A robin kept me company all morning 🐦 #URL#]]></document>
-    <document><![CDATA[Soup season is here. Pumpkin and ginger tonight 🎃]]></document>
-    <document><![CDATA[Seed swap at the library next week, all welcome #URL#]]></document>
-    <document><![CDATA[So happy with how the herb bed has turned out #HASHTAG# #HASHTAG# #URL#]]></document>
-    <document><![CDATA[Wishing everyone a peaceful evening 💚]]></document>
-    <document><![CDATA[Made six jars of plum jam today! #URL#]]></document>
+    <document><![CDATA[City council approves the 2022 budget after a long session #URL#]]></document>
+    <document><![CDATA[Mask requirement in county schools ends on Monday #URL#]]></document>
+    <document><![CDATA[Police ask for witnesses after a crash on the ring road #URL#]]></document>
+    <document><![CDATA[Petrol prices reach a record high in the region #URL#]]></document>
+    <document><![CDATA[Residents collect supplies for families from Ukraine #URL#]]></document>
+    <document><![CDATA[Winter storm warning issued for the weekend #URL#]]></document>
+    <document><![CDATA[Hospital reports its fewest Covid patients since summer #URL#]]></document>
+    <document><![CDATA[Firefighters contain a warehouse blaze; no injuries reported #URL#]]></document>
+    <document><![CDATA[Bridge repairs will close two lanes until April #URL#]]></document>
+    <document><![CDATA[High school team advances to the state finals #URL#]]></document>
+    <document><![CDATA[Library extends its opening hours in March #URL#]]></document>
+    <document><![CDATA[Vigil for Ukraine planned at the town hall #URL#]]></document>
+    <document><![CDATA[New bus routes begin service next week #URL#]]></document>
+    <document><![CDATA[Court sets a trial date in the fraud case #URL#]]></document>
+    <document><![CDATA[Power restored to most homes after high winds #URL#]]></document>
+    <document><![CDATA[Housing project receives planning permission #URL#]]></document>
+    <document><![CDATA[Food bank sees demand rise as prices climb #URL#]]></document>
+    <document><![CDATA[Airport expects a busy spring break #URL#]]></document>
+    <document><![CDATA[Applications open for summer youth jobs #URL#]]></document>
+    <document><![CDATA[Weather: dry and cold, with rain on Thursday #URL#]]></document>
   </documents>
 </author>
