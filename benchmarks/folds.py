@@ -1,4 +1,4 @@
-"""Reproduces a model's out-of-fold accuracy by running `predict.py --fold K` on each fold's authors.
+"""Reproduces a model's out-of-fold accuracy with `predict.py --fold K` on each fold's authors.
 
 Usage: python benchmarks/folds.py MODEL LANGUAGE_FOLDER FOLDS_FILE
 """

@@ -1,5 +1,6 @@
 """Trains every member of every fold for one language, and scores them on the held-out authors."""
 
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,6 +26,7 @@ from irostereo.voting import choose_members, member_name, member_weights
 from irostereo.workspace import Workspace
 
 _SHORT_LENGTHS = (5, 20, 50)
+_AUTHORS_CUT_SHORT = 500
 
 
 def _with_external(recipe: Recipe, task: Task, has_external: bool) -> Recipe:
@@ -186,6 +188,9 @@ class CrossValidation:
         title = f"{self._lang}: scoring" + (f" the first {tweets} tweets" if tweets else "")
         progress = scaled(Progress(title), 1 / self._corpus.folds)
         parts = [self._corpus.split(fold).held_out for fold in range(self._corpus.folds)]
+        if tweets:
+            step = math.ceil(sum(len(part.authors) for part in parts) / _AUTHORS_CUT_SHORT)
+            parts = [part.where(np.arange(len(part.authors)) % step == 0) for part in parts]
         voices = []
         for fold, part in enumerate(parts):
             authors = [replace(author, tweets=author.tweets[:tweets]) for author in part.authors]
