@@ -41,12 +41,15 @@ class Progress:
     def __init__(self, title: str) -> None:
         self.title = title
         self._done = 0.0
-        self._started = self._last_line = time.monotonic()
+        self._last_line = time.monotonic()
+        self._first: tuple[float, float] | None = None
 
     def __call__(self, share: float) -> None:
         self._done += share
         now = time.monotonic()
-        if 0 < self._done < 0.999 and now - self._last_line >= SECONDS_BETWEEN_LINES:
+        # The pace is taken from the first report on, as one-off work may come before it.
+        started, done_then = self._first = self._first or (now, self._done)
+        if done_then < self._done < 0.995 and now - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = now
-            left = (now - self._started) * (1 - self._done) / self._done
+            left = (now - started) * (1 - self._done) / (self._done - done_then)
             log.info("%s: %.0f%%, about %s left", self.title, 100 * self._done, duration(left))

@@ -173,6 +173,7 @@ class BaselineSettings(TfidfSettings):
 class NgramSettings(TfidfSettings):
     kind: Literal["ngram"]
     c: PositiveFloat = 1.0
+    habits: NonNegativeFloat = 0.1
 
 
 class WordCnnSettings(SystemSettings):
@@ -199,7 +200,9 @@ class UserEncoder(Settings):
     width: PositiveInt = 10
     size: PositiveInt = 512
     dropout: Share = 0.5
-    training: Stage = Stage(optimizer="adam", learning_rate=5e-4, batch_size=32, epochs=6)
+    input_dropout: Share = 0.3
+    sampled_tweets: PositiveInt = 40
+    training: Stage = Stage(optimizer="adam", learning_rate=5e-4, batch_size=32, epochs=12)
 
 
 class InvariantSettings(SystemSettings):

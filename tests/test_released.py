@@ -85,7 +85,9 @@ def test_a_wheel_runs_its_shipped_model_from_any_folder(tmp_path):
     assert read_manifest(tmp_path / "site" / "irostereo" / "models" / "compact") == read_manifest(
         COMPACT
     )
-    code = "import irostereo; m = irostereo.load('ngram'); print(m.folder, m.predict({'a': ['hi']}))"
+    code = (
+        "import irostereo; m = irostereo.load('ngram'); print(m.folder, m.predict({'a': ['hi']}))"
+    )
     variables = {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, env=variables, text=True

@@ -121,30 +121,35 @@ class Fitter:
         model = OneVsRestClassifier(SVC(C=c, gamma=gamma, class_weight=self._class_weight))
         return self._calibrated_svm(model.fit(self._features, self._truth))
 
-    def linked_linear_svm(self, c: float, versions: Sequence[Any]) -> tuple[Array, Array]:
+    def linked_linear_svm(
+        self, c: float, versions: Sequence[Any], apart: int
+    ) -> tuple[Array, Array]:
         """An SVM's weights and, for each version of the rows, a link from margins to logits.
 
-        A link is a logistic regression on held-out margins, with its bias as its last row.
+        A link is a logistic regression on held-out margins: those from all but the last `apart`
+        features, those from the last, and a bias.
         """
         svm = LinearSVC(
             C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
         )
-        weights = svm.fit(self._features, self._truth).coef_.T
+        weights = svm.fit(self._features, self._truth).coef_.T.copy()
         bias = svm.intercept_
-        margins = np.zeros((len(versions), len(self._truth), weights.shape[1]))
+        margins = np.zeros((len(versions), len(self._truth), 2 * len(bias)))
         for inside, outside in self._inner.split(self._truth, self._truth):
-            svm.fit(self._features[inside], self._truth[inside])
+            inner = svm.fit(self._features[inside], self._truth[inside]).coef_.T
             for margin, version in zip(margins, versions, strict=True):
-                margin[outside] = svm.decision_function(version[outside]).reshape(len(outside), -1)
+                rows = version[outside]
+                first = rows[:, :-apart] @ inner[:-apart] + svm.intercept_ - bias
+                margin[outside] = np.hstack([first, rows[:, -apart:] @ inner[-apart:]])
         links = []
         for margin in margins:
             # Standardised, so that the penalty treats every length's margins alike.
-            centre, spread = margin.mean(axis=0), margin.std() or 1
-            link = LogisticRegression(class_weight=self._class_weight).fit(
-                (margin - centre) / spread, self._truth
-            )
-            slopes, offsets = export_linear(link).values()
-            links.append(np.vstack([slopes / spread, offsets + (bias - centre) / spread @ slopes]))
+            centre, spread = margin.mean(axis=0), margin.std(axis=0) + 1e-3
+            link = LogisticRegression(class_weight=self._class_weight, max_iter=1000)
+            slopes, offsets = export_linear(
+                link.fit((margin - centre) / spread, self._truth)
+            ).values()
+            links.append(np.vstack([slopes / spread[:, None], offsets - centre / spread @ slopes]))
         return weights, np.stack(links)
 
     def linear_likeness(self, model: Arrays) -> Array:

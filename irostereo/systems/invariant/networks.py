@@ -103,6 +103,7 @@ class BaseUserEncoder(nn.Module):
         self.width = settings.width
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
+        self.input_dropout = nn.Dropout(settings.input_dropout)
         self.dropout = nn.Dropout(settings.dropout)
         # A linear layer over unfolded windows: timelines of any lengths share one multiplication.
         self.convolution = nn.Linear(inputs * settings.width, settings.filters)
@@ -113,14 +114,22 @@ class BaseUserEncoder(nn.Module):
         windows = []
         for timeline in timelines:
             tweets = (timeline.to(self.centre) - self.centre) / self.spread
+            # Whole features are dropped, since the mean would undo dropping single values.
+            tweets = tweets * self.input_dropout(torch.ones_like(self.centre))
             # A timeline shorter than the filter is repeated to fill it.
             if len(tweets) < self.width:
                 tweets = tweets[torch.arange(self.width) % len(tweets)]
             windows.append(
                 tweets.flatten().unfold(0, self.width * tweets.shape[1], tweets.shape[1])
             )
-        responses = self.convolution(torch.cat(windows)).relu().split([len(one) for one in windows])
-        pooled = torch.stack([torch.cat([one.mean(dim=0), one.amax(dim=0)]) for one in responses])
+        responses = (
+            self.convolution(torch.cat(windows)).relu().float().split([len(one) for one in windows])
+        )
+        # The spread shows how monotonous a timeline is, which marks even bots of an unseen kind.
+        moments = (torch.var_mean(one, dim=0, correction=0) for one in responses)
+        pooled = torch.stack(
+            [torch.cat([mean, (variance + 1e-4).sqrt()]) for variance, mean in moments]
+        )
         return torch.relu(self.encoding(self.dropout(pooled)))
 
 

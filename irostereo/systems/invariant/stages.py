@@ -54,7 +54,9 @@ class Stages:
         truth, weights = self._targets(train.truth)
 
         def losses(batch: Sequence[int]) -> Tensor:
-            logits = model.output(model([timelines[at] for at in batch]))
+            size = self._settings.bue.sampled_tweets
+            samples = [timelines[at][torch.randperm(len(timelines[at]))[:size]] for at in batch]
+            logits = model.output(model(samples))
             return functional.cross_entropy(logits, truth[list(batch)], weights, reduction="none")
 
         with seeded(self._seed(name)) as rng:

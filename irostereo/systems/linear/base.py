@@ -18,14 +18,19 @@ from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
 
 Settings = TypeVar("Settings", bound=TfidfSettings)
-Counted = list[ngrams.Counts]
-"""A timeline's n-grams, for each of the `BLOCKS`."""
 
 BLOCKS = ("words", "characters")
 
 
+class Features(NamedTuple):
+    counts: list[ngrams.Counts]
+    """For each of the `BLOCKS`."""
+    habits: Array
+    tweets: int
+
+
 class Classifier(Protocol):
-    def probabilities(self, vectors: list[Vector], tweets: int) -> Array:
+    def probabilities(self, vectors: list[Vector], features: Features) -> Array:
         """One row of class probabilities from a vector for each block."""
 
     @property
@@ -46,7 +51,7 @@ class TfidfSystem(ABC, Generic[Settings]):
     def __init__(self, settings: Settings, context: Context) -> None:
         self._settings = settings
         self._context = context
-        self._prepared: dict[tuple[str, ...], Counted] = {}
+        self._prepared: dict[tuple[str, ...], Features] = {}
         self._loaded: dict[Slot, _Member] = {}
 
     @abstractmethod
@@ -60,13 +65,13 @@ class TfidfSystem(ABC, Generic[Settings]):
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
         for author in authors:
-            self._prepared[author.tweets] = self._counts(author.tweets)
+            self._prepared[author.tweets] = self._features(author.tweets)
             advance(1 / len(authors))
         return {}
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         settings, authors = self._settings, split.train.authors
-        by_block = zip(*(self._counts(author.tweets) for author in authors), strict=True)
+        by_block = zip(*(self._features(author.tweets).counts for author in authors), strict=True)
         blocks = [Tfidf.fit(one, settings.min_df, settings.max_features) for one in by_block]
         if not all(len(block.hashes) for block in blocks):
             raise DataError(
@@ -106,14 +111,15 @@ class TfidfSystem(ABC, Generic[Settings]):
     def _judge(
         self, tweets: tuple[str, ...], members: dict[Slot, _Member], explain: bool
     ) -> Judgement:
-        found = self._ngrams(tweets) if explain else None
-        counted = self._count(found) if found else self._counts(tweets)
+        features, found = self._read(tweets) if explain else (self._features(tweets), None)
         vectors = {
-            slot: [block.vector(one) for block, one in zip(member.blocks, counted, strict=True)]
+            slot: [
+                block.vector(one) for block, one in zip(member.blocks, features.counts, strict=True)
+            ]
             for slot, member in members.items()
         }
         segments = {
-            slot: member.classifier.probabilities(vectors[slot], len(tweets))
+            slot: member.classifier.probabilities(vectors[slot], features)
             for slot, member in members.items()
         }
         if not found:
@@ -133,25 +139,29 @@ class TfidfSystem(ABC, Generic[Settings]):
             self._loaded[slot] = _Member(blocks, classifier, arrays["usual_tweets"].item())
         return self._loaded[slot]
 
-    def _matrices(self, timelines: Sequence[tuple[str, ...]], blocks: list[Tfidf]) -> list[Any]:
-        by_block = zip(*map(self._counts, timelines), strict=True)
-        return [block.matrix(documents) for block, documents in zip(blocks, by_block, strict=True)]
+    def _features(self, tweets: tuple[str, ...]) -> Features:
+        return self._prepared.get(tweets) or self._read(tweets)[0]
 
-    def _counts(self, tweets: tuple[str, ...]) -> Counted:
-        return self._prepared.get(tweets) or self._count(self._ngrams(tweets))
-
-    def _ngrams(self, tweets: Sequence[str]) -> list[ngrams.Symbols]:
-        texts = list(map(SCHEMES[self._settings.scheme], tweets))
-        return [
-            ngrams.ngrams(ngrams.words(texts), *self._settings.word_ngrams),
-            ngrams.ngrams(ngrams.characters(texts), *self._settings.char_ngrams),
+    def _read(self, tweets: Sequence[str]) -> tuple[Features, list[ngrams.Symbols]]:
+        settings = self._settings
+        texts = list(map(SCHEMES[settings.scheme], tweets))
+        found = [
+            ngrams.ngrams(ngrams.words(texts), *settings.word_ngrams),
+            ngrams.ngrams(ngrams.characters(texts), *settings.char_ngrams),
         ]
+        counts = [ngrams.count(one) for one in found]
+        timeline_habits = self._habits(texts, counts)
+        if settings.term_frequency == "log":
+            counts = [one.dampened() for one in counts]
+        return Features(counts, timeline_habits, len(tweets)), found
 
-    def _count(self, found: list[ngrams.Symbols]) -> Counted:
-        counted = [ngrams.count(one) for one in found]
-        if self._settings.term_frequency == "log":
-            return [one.dampened() for one in counted]
-        return counted
+    def _habits(self, texts: Sequence[str], counts: list[ngrams.Counts]) -> Array:
+        return np.zeros(0)
+
+
+def matrices(rows: Sequence[Features], blocks: list[Tfidf]) -> list[Any]:
+    """A sparse matrix for each block."""
+    return [block.matrix([row.counts[at] for row in rows]) for at, block in enumerate(blocks)]
 
 
 def _pushes(found: ngrams.Symbols, vector: Vector, weights: Array, tweets: int) -> Array:

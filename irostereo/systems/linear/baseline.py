@@ -10,7 +10,7 @@ from irostereo.learn.tfidf import Tfidf, Vector
 from irostereo.settings import BaselineSettings
 from irostereo.store import Array, Arrays, nest, section
 from irostereo.systems.base import Labelled
-from irostereo.systems.linear.base import BLOCKS, TfidfSystem
+from irostereo.systems.linear.base import BLOCKS, Features, TfidfSystem, matrices
 
 
 class _Reduced:
@@ -18,7 +18,7 @@ class _Reduced:
         self._arrays = arrays
         self._projections = [Projection.from_arrays(section(arrays, name)) for name in BLOCKS]
 
-    def probabilities(self, vectors: list[Vector], tweets: int) -> Array:
+    def probabilities(self, vectors: list[Vector], features: Features) -> Array:
         pairs = zip(self._projections, vectors, strict=True)
         reduced = [
             projection.project(vector.columns, vector.values) for projection, vector in pairs
@@ -37,9 +37,9 @@ class BaselineSystem(TfidfSystem[BaselineSettings]):
         from irostereo.learn.fitting import Fitter  # scikit-learn is slow to import
 
         settings = self._settings
-        matrices = self._matrices([author.tweets for author in train.authors], blocks)
+        by_block = matrices([self._features(author.tweets) for author in train.authors], blocks)
         projections, reduced = zip(
-            *(Projection.fit(one, settings.dimensions) for one in matrices), strict=True
+            *(Projection.fit(one, settings.dimensions) for one in by_block), strict=True
         )
         fitter = Fitter(np.hstack(reduced), train.truth, self._context.task, seed)
         if settings.classifier == "svm":

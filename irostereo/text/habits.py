@@ -1,0 +1,50 @@
+"""How an author posts, whatever about. Saved models depend on the order and meaning of these."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from irostereo.store import Array
+from irostereo.text.masking import mask
+from irostereo.text.ngrams import Counts
+
+_REPEATS = (2, 4, 16, 64)
+
+
+def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:
+    """Kinds of tweet, their lengths, and how much the timeline repeats itself."""
+    texts = [mask(tweet) for tweet in tweets]
+    kinds = np.mean(list(map(_kinds, texts)), axis=0)
+    lengths = np.array([len(tweet) + 1 for tweet in tweets])
+    words = [text.split() or [""] for text in texts]
+    variety = [len(set(texts)), len({one[0] for one in words}), len({one[-1] for one in words})]
+    return np.hstack(
+        [
+            kinds,
+            np.sqrt(kinds * (1 - kinds)),
+            np.log(lengths.mean()),
+            lengths.std() / lengths.mean(),
+            np.divide(variety, len(texts)),
+            *(_repetition(one.counts) for one in counted),
+        ]
+    )
+
+
+def _kinds(text: str) -> tuple[bool, ...]:
+    return (
+        text.startswith("RT "),
+        text.startswith("#USER#"),
+        text[:1].islower(),
+        text.isascii(),
+        "#URL#" in text,
+        "#HASHTAG#" in text,
+        "#USER#" in text,
+        "\n" in text,
+    )
+
+
+def _repetition(counts: Array) -> list[float]:
+    """The variety of n-grams, and the share of them that occur once, a few times, and so on."""
+    total = counts.sum() + 1
+    below = np.array([0, *(counts @ (counts < limit) for limit in _REPEATS), total])
+    return [np.log((len(counts) + 1) / total), *np.diff(below) / total]
