@@ -43,6 +43,35 @@ def truth_of(root, lang="en"):
     return dict(line.split(":::", 1) for line in lines)
 
 
+def _tokenizer(kind):
+    """Written out, since tokenizer training breaks ties differently on each run."""
+    import transformers
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    def numbered(tokens):
+        return {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+
+    words = FILLER + SIGNALS
+    if kind == "bert":
+        return transformers.BertTokenizer(
+            vocab=numbered(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
+        )
+    spelt = [f"Ġ{word}" for word in words]
+    merges = list(
+        dict.fromkeys((word[:end], word[end]) for word in spelt for end in range(1, len(word)))
+    )
+    tokens = [
+        "<s>",
+        "<pad>",
+        "</s>",
+        "<unk>",
+        "<mask>",
+        *sorted(ByteLevel.alphabet()),
+        *map("".join, merges),
+    ]
+    return transformers.RobertaTokenizer(vocab=numbered(tokens), merges=merges)
+
+
 def build_encoder(folder, kind="roberta"):
     import torch
     import transformers
@@ -53,10 +82,7 @@ def build_encoder(folder, kind="roberta"):
         "num_attention_heads": 2,
         "intermediate_size": 64,
     }
-    blank = transformers.RobertaTokenizer() if kind == "roberta" else transformers.BertTokenizer()
-    tokenizer = blank.train_new_from_iterator(
-        [" " + " ".join(FILLER + SIGNALS)] * 2, 400, show_progress=False
-    )
+    tokenizer = _tokenizer(kind)
     config = transformers.AutoConfig.for_model(
         kind,
         vocab_size=len(tokenizer),
@@ -88,7 +114,8 @@ def toy(recipe, encoder):
         "training.learning_rate": 3e-3,
         "training.epochs": 8,
         "training.warmup_epochs": 1,
-        "conv.training.epochs": 6,
+        "conv.width": 4,
+        "conv.training.epochs": 10,
     }
     invariant = {
         "folds": 2,
