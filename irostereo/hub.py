@@ -1,11 +1,15 @@
 """Finds a pretrained encoder: in a folder, in the Hugging Face cache, or on the hub."""
 
-from collections.abc import Mapping
+import logging
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from irostereo.errors import ModelError
 
@@ -43,11 +47,27 @@ def hub_encoders(manifest: Mapping[str, Any]) -> set[str]:
     return {facts["encoder"] for facts in systems if facts.get("encoder_in") == "hub"}
 
 
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The hub client warns about every retry, and draws its bars into log files too."""
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+@_quiet()
 def fetch_encoder(reference: str) -> Path:
     """Uses the network only for what is not in the cache."""
     name, _, revision = reference.partition("@")
     failure: object = "it has no weights for PyTorch"
     for cached in (True, False):
+        if not cached:
+            logging.getLogger("irostereo").info("downloading the encoder %s", name)
         for weights in _WEIGHT_FILES:
             try:
                 folder = Path(
