@@ -126,8 +126,9 @@ class CrossValidation:
             if length < whole
         ]
         validation: Validation = "dev" if corpus.has_dev else "out_of_fold"
-        second_set = corpus.split(0).unlabelled
-        trained_on = corpus.split(0).train if corpus.has_dev else corpus.data
+        first_split = corpus.split(0)
+        second_set = first_split.unlabelled
+        trained_on = first_split.train if corpus.has_dev else corpus.data
         adapts = second_set and any(system.adapts() for system in recipe.systems.values())
         return Language(
             recipe=recipe,

@@ -95,10 +95,11 @@ class TfidfSystem(ABC, Generic[Settings]):
         explain: bool = False,
     ) -> list[Judgement]:
         judgements = []
+        members = {slot: self._member(slot) for slot in slots}
+        usual_tweets = max(one.usual_tweets for one in members.values())
         for author in authors:
-            members = {slot: self._member(slot) for slot in slots}
             # TF-IDF vectors change with length, so a far longer timeline is judged in usual parts.
-            count = max(1, len(author.tweets) // max(one.usual_tweets for one in members.values()))
+            count = max(1, len(author.tweets) // usual_tweets)
             edges = [len(author.tweets) * part // count for part in range(count + 1)]
             parts = [
                 self._judge(author.tweets[start:stop], members, explain)

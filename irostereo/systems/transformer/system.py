@@ -59,19 +59,16 @@ class TransformerSystem:
         if self._settings.external.expected and not self._context.external:
             log.warning("no --external data was given, so the pre-training stage is SKIPPED")
         _, pinned = self._origin
-        # Only an encoder that stays as the hub has it can be left there.
-        on_hub = pinned and self._settings.frozen_layers and not self._context.external
         name = pinned or Path(self._settings.encoder).name
         return {
             "encoder": name,
-            "encoder_in": "hub" if on_hub else "model",
+            "encoder_in": "hub" if self._stays_on_hub else "model",
             "probe": self._reader.probe(),
         }
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
         facts = self._pretrain() if self._context.external else {}
-        stays_on_hub = self._origin[1] and self._settings.frozen_layers
-        if not stays_on_hub and not self._own_encoder.exists():
+        if not self._stays_on_hub and not self._own_encoder.exists():
             self._encoder.save(self._own_encoder)
         for author in authors:
             for document in self._reader.documents(author):
@@ -223,6 +220,11 @@ class TransformerSystem:
             write_text(record, json.dumps(facts))
             self._encoder.save(self._own_encoder)
         return dict(json.loads(record.read_text("utf-8")))
+
+    @property
+    def _stays_on_hub(self) -> bool:
+        """Only an encoder whose trunk is used as the hub has it can be left there."""
+        return bool(self._origin[1] and self._settings.frozen_layers and not self._context.external)
 
     @cached_property
     def _origin(self) -> tuple[Path, str | None]:
