@@ -13,6 +13,7 @@ from irostereo.corpus import Corpus
 from irostereo.ensemble import Ensemble
 from irostereo.errors import OutputError, RecipeError
 from irostereo.heldout import HeldOut
+from irostereo.learn.splits import stratified_parts
 from irostereo.manifest import Language, Validation
 from irostereo.pan.external import ExternalData
 from irostereo.pan.task import Task
@@ -191,7 +192,10 @@ class CrossValidation:
         parts = [self._corpus.split(fold).held_out for fold in range(self._corpus.folds)]
         if tweets:
             step = math.ceil(sum(len(part.authors) for part in parts) / _AUTHORS_CUT_SHORT)
-            parts = [part.where(np.arange(len(part.authors)) % step == 0) for part in parts]
+            parts = [
+                part.where(stratified_parts(part.truth, step, self._recipe.seed) == 0)
+                for part in parts
+            ]
         voices = []
         for fold, part in enumerate(parts):
             authors = [replace(author, tweets=author.tweets[:tweets]) for author in part.authors]

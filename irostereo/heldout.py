@@ -10,6 +10,7 @@ import numpy as np
 from irostereo.ensemble import Voices
 from irostereo.errors import ModelError
 from irostereo.learn.calibration import calibrated, fit_temperature, to_logits
+from irostereo.learn.splits import stratified_parts
 from irostereo.manifest import Length, Row, Scores, Validation
 from irostereo.pan.measures import accuracy, calibration_error, roc_auc
 from irostereo.pan.task import Task
@@ -64,7 +65,7 @@ class HeldOut:
 
     def cross_calibrated(self, shares: Array) -> Array:
         """Each author's probabilities under a temperature that was fitted on other authors."""
-        part_of = self.fold if self.fold.any() else np.arange(len(self.fold)) % 2
+        part_of = self.fold if self.fold.any() else stratified_parts(self.truth, 2, seed=0)
         result = shares.copy()
         for part in np.unique(part_of):
             if (others := part_of != part).any():

@@ -232,3 +232,18 @@ def test_any_systems_share_an_ensemble(dataset, unseen, encoder, tmp_path):
     )
     assert both == pytest.approx(0.75 * yu + 0.25 * lr)
     assert labels(model.predict(unseen)) == planted.truth_of(unseen)
+
+
+def test_samples_of_held_out_authors_keep_every_class(monkeypatch, dataset, unseen, tmp_path):
+    """The toy ids alternate between the classes, so every second author would be one class."""
+    seen = []
+
+    def recording(logits, truth):
+        seen.append(set(truth.tolist()))
+        return 1.0
+
+    monkeypatch.setattr("irostereo.crossval._AUTHORS_CUT_SHORT", 6)
+    monkeypatch.setattr("irostereo.heldout.fit_temperature", recording)
+    irostereo.train(dataset, tmp_path, recipe="ngram", dev=unseen)
+    assert seen
+    assert all(classes == {0, 1} for classes in seen)
