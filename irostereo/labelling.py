@@ -82,7 +82,7 @@ def label_dataset(
             len(too_short),
             some(set(too_short)),
         )
-    if leftovers := answers.leftovers():
+    if leftovers := list(answers.leftovers()):
         log.warning(
             "%d files that this run did not write, such as %s, would be read by the evaluator",
             len(leftovers),

@@ -94,8 +94,8 @@ class Model:
                 continue
             waiting.append(author)
             waiting_characters += sum(map(len, author.tweets))
-            systems = self._ensembles[str(author.lang)].systems.values()
-            is_full = len(waiting) >= max(system.authors_per_pass for system in systems)
+            systems = self.manifest.languages[str(author.lang)].recipe.systems.values()
+            is_full = len(waiting) >= max(system.authors_per_pass() for system in systems)
             if is_full or waiting_characters > _CHARACTERS_PER_PASS:
                 yield from self._answer(waiting, question, each)
                 waiting, waiting_characters = [], 0

@@ -91,6 +91,8 @@ class SystemSettings(Settings):
     """What every system has: its weight in the vote, and its members' weights within that."""
 
     known_members: ClassVar[tuple[str, ...]] = ("model",)
+    is_cheap: ClassVar[bool] = False
+    """Whether it needs only milliseconds of one CPU core for an author."""
 
     weight: NonNegativeFloat = 1.0
     members: dict[str, NonNegativeFloat] = {"model": 1.0}
@@ -103,6 +105,14 @@ class SystemSettings(Settings):
         if not any(self.members.values()):
             raise ValueError("at least one member needs a weight above 0")
         return self
+
+    def chains(self) -> list[list[str]]:
+        """The members, in groups that train independently. In one, each builds on those before."""
+        return [[member for member in self.known_members if member in self.members]]
+
+    def authors_per_pass(self) -> int:
+        """How many authors it likes to be asked about at once."""
+        return 1
 
     def stages(self) -> list[Stage]:
         """The training runs that could look at held-out authors."""
@@ -144,11 +154,21 @@ class TransformerSettings(SystemSettings):
             raise ValueError('external.training.select must be "last" or "inner"')
         return self
 
+    def chains(self) -> list[list[str]]:
+        chains = (["ce"], ["focal"], ["cewf", "conv"], ["ext"])
+        return [kept for chain in chains if (kept := [one for one in chain if one in self.members])]
+
+    def authors_per_pass(self) -> int:
+        # Tuned layers may have to be loaded again for each pass, so their passes are long.
+        return 1 if self.frozen_layers in ("all", self.layers) else 256
+
     def stages(self) -> list[Stage]:
         return [self.training, *([self.conv.training] if "conv" in self.members else [])]
 
 
 class TfidfSettings(SystemSettings):
+    is_cheap = True
+
     scheme: Scheme = "scheme3"
     word_ngrams: Span = (1, 3)
     char_ngrams: Span = (3, 5)

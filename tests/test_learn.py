@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import RandomForestClassifier
@@ -14,7 +16,7 @@ from irostereo.learn.calibration import softmax
 from irostereo.learn.classifiers import class_probabilities
 from irostereo.learn.fitting import export_forest, export_linear, export_svm
 from irostereo.learn.svd import Projection
-from irostereo.learn.tfidf import Tfidf
+from irostereo.learn.tfidf import Tfidf, Vocabularies
 from irostereo.store import read_arrays, write_arrays
 from irostereo.text import ngrams
 from tests import planted
@@ -61,3 +63,14 @@ def test_projection_equals_truncated_svd():
     projected = Projection.from_arrays(projection.to_arrays()).project(new.indices, new.data)
     assert np.abs(projected) == pytest.approx(np.abs(svd.transform(new)[0]), abs=1e-5)
     assert Projection.fit(matrix[:20], 1000)[1].shape == (20, 20)
+
+
+@given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=9), min_size=2, max_size=5))
+def test_one_look_up_for_all_folds_equals_one_for_each(documents):
+    asked, *others = (ngrams.count(ngrams.Symbols(np.array(one), None)) for one in documents)
+    each = [Tfidf.fit([one], 1, "all") for one in others]
+    for together, tfidf in zip(Vocabularies(each).vectors(asked), each, strict=True):
+        alone = tfidf.vector(asked)
+        assert together.columns.tolist() == alone.columns.tolist()
+        assert together.values.tolist() == alone.values.tolist()
+        assert asked.hashes[together.known].tolist() == asked.hashes[alone.known].tolist()

@@ -139,3 +139,16 @@ def test_words_are_lower_cased_and_punctuation_counts():
     found = ngrams.words(["Hi!", "", "hi"])
     assert found.codes.tolist() == [zlib.crc32(word) for word in (b"hi", b"!", b"hi")]
     assert np.array_equal(found.tweet, [0, 0, 2])
+
+
+_MASKING_PARTS = ["#USER#", "#URL", "#", "@", "a", " ", "wwW.", "http://", "pic.twitter.com/", "&"]
+
+
+@given(
+    st.lists(st.sampled_from(_MASKING_PARTS), max_size=7),
+    st.sampled_from([("URL",), ("USER", "URL", "HASHTAG")]),
+)
+def test_the_shortcut_in_masking_skips_nothing(parts, kinds):
+    tweet = "".join(parts)
+    # This ending is never masked, but it turns the shortcut off.
+    assert mask(tweet, kinds) + " /" == mask(tweet + " /", kinds)

@@ -16,7 +16,7 @@ class Vector(NamedTuple):
     columns: Array
     values: Array
     known: Array
-    """Which of the document's hashes have a column."""
+    """Picks out those of the document's hashes that have a column."""
 
 
 def frequent_hashes(
@@ -36,7 +36,8 @@ def look_up(vocabulary: Array, hashes: Array) -> tuple[Array, Array]:
     """Which `hashes` the ascending `vocabulary` has, and where it has those."""
     places = np.searchsorted(vocabulary, hashes)
     known = places < len(vocabulary)
-    known[known] = vocabulary[places[known]] == hashes[known]
+    if len(vocabulary):
+        known &= vocabulary.take(places, mode="clip") == hashes
     return known, places[known]
 
 
@@ -52,8 +53,10 @@ class Tfidf:
         return cls(hashes, idf.astype(np.float16))
 
     def vector(self, document: Counts) -> Vector:
-        known, columns = look_up(self.hashes, document.hashes)
-        values = document.counts[known] * self.idf[columns]
+        return self.weigh(document, *look_up(self.hashes, document.hashes))
+
+    def weigh(self, document: Counts, known: Array, columns: Array) -> Vector:
+        values = document.counts[known] * self.idf.take(columns)
         return Vector(columns, values / (np.sqrt(np.square(values).sum()) or 1), known)
 
     def matrix(self, documents: Sequence[Counts]) -> Any:
@@ -64,3 +67,23 @@ class Tfidf:
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         parts = np.concatenate(values), np.concatenate(columns, dtype=np.int32), starts
         return sparse.csr_array(parts, shape=(len(documents), len(self.hashes)))
+
+
+class Vocabularies:
+    """Several folds' vocabularies. They overlap, so a document is looked up once for all."""
+
+    def __init__(self, each: Sequence[Tfidf]) -> None:
+        self._each = each
+        self._hashes = np.unique(np.concatenate([one.hashes for one in each]))
+        self._columns = np.full((len(each), len(self._hashes)), -1, dtype=np.int32)
+        for columns, one in zip(self._columns, each, strict=True):
+            columns[np.searchsorted(self._hashes, one.hashes)] = np.arange(len(one.hashes))
+
+    def vectors(self, document: Counts) -> list[Vector]:
+        known, places = look_up(self._hashes, document.hashes)
+        known = np.flatnonzero(known)
+        vectors = []
+        for one, columns in zip(self._each, self._columns.take(places, axis=1), strict=True):
+            own = np.flatnonzero(columns >= 0)
+            vectors.append(one.weigh(document, known.take(own), columns.take(own)))
+        return vectors

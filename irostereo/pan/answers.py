@@ -1,6 +1,7 @@
 """The output folder: `<lang>/<id>.xml`, and nothing else inside `<lang>/`."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lxml import etree
@@ -30,7 +31,7 @@ class AnswerFolder:
     def __init__(self, root: Path, languages: Iterable[str], inputs: Iterable[Path]) -> None:
         self._root = root
         self._folders = [root / lang for lang in languages]
-        self._written: set[Path] = set()
+        self._written: defaultdict[str, set[str]] = defaultdict(set)
         taken = {path.resolve() for path in inputs}
         for folder in (root, *self._folders):
             if folder.resolve() in taken:
@@ -56,9 +57,11 @@ class AnswerFolder:
         element = etree.Element("author", {"id": author_id, "lang": lang, **labels})
         # The evaluator counts or crashes on any stray file in <lang>/, so none is made there.
         write_text(path, etree.tostring(element, encoding="unicode") + "\n", scratch=self._root)
-        self._written.add(path)
+        self._written[lang].add(author_id)
 
-    def leftovers(self) -> list[Path]:
+    def leftovers(self) -> Iterator[Path]:
         """What the language folders hold that this run did not write."""
-        found = (path for folder in self._folders if folder.is_dir() for path in folder.iterdir())
-        return sorted(path for path in found if path not in self._written)
+        for folder in filter(Path.is_dir, self._folders):
+            for name in sorted(path.name for path in folder.iterdir()):
+                if not name.endswith(".xml") or name[:-4] not in self._written[folder.name]:
+                    yield folder / name

@@ -4,11 +4,12 @@ import os
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from irostereo.errors import DataError
 from irostereo.pan.authors import MAX_AUTHOR_BYTES, Author, canonical_id, make_author, parse_author
@@ -26,13 +27,48 @@ _CODES = (
 FOLDER_LANGUAGES = frozenset(_CODES.split())
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """An author that has been found. `read` raises `DataError` if it cannot be used."""
+class Entry(Protocol):
+    """An author that has been found."""
 
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def origin(self) -> str: ...
+
+    def read(self) -> Author:
+        """Raises `DataError` if the author cannot be used."""
+
+
+@dataclass(frozen=True, slots=True)
+class _TextEntry:
     id: str
     origin: str
-    read: Callable[[], Author]
+    make: Callable[[], Author]
+
+    def read(self) -> Author:
+        return self.make()
+
+
+@dataclass(frozen=True, slots=True)
+class _FileEntry:
+    """Holds little more than a name, as a run keeps one for every author."""
+
+    folder: File
+    name: str
+    lang: str | None
+    files_with_id: int
+
+    @property
+    def id(self) -> str:
+        return _file_id(self.name)
+
+    @property
+    def origin(self) -> str:
+        return str(self.folder / self.name)
+
+    def read(self) -> Author:
+        return _read_file(self.folder / self.name, self.id, self.lang, self.files_with_id)
 
 
 @dataclass(frozen=True)
@@ -48,7 +84,7 @@ class Group:
 
     origin: str
     lang: str | None
-    entries: list[Entry]
+    entries: Sequence[Entry]
     truth: Callable[[], Truth | None]
 
 
@@ -70,7 +106,7 @@ def open_dataset(source: Source) -> list[Group]:
     if suffix in TABLE_SUFFIXES:
         return [_table_group(path)]
     if suffix == ".xml":
-        return [_language_group(path.parent, [path])]
+        return [_language_group(path.parent, [path.name])]
     kinds = ", ".join((".zip", ".xml", *TABLE_SUFFIXES))
     raise DataError(f"{path}: a dataset is a folder, or a file ending in one of {kinds}")
 
@@ -85,14 +121,18 @@ def _spelt_out(folder: File) -> Any:
     return folder.resolve() if isinstance(folder, Path) and folder.name in ("", "..") else folder
 
 
-def visible(folder: File) -> list[File]:
-    children: list[File] = list(folder.iterdir())
-    kept = (one for one in children if not one.name.startswith(".") and one.name != "__MACOSX")
-    return sorted(kept, key=lambda child: child.name)
+def visible(folder: File) -> Iterator[File]:
+    for name in sorted(child.name for child in folder.iterdir()):
+        if not name.startswith(".") and name != "__MACOSX":
+            yield folder / name
 
 
-def xml_files(folder: File) -> list[File]:
-    return [child for child in visible(folder) if child.name.lower().endswith(".xml")]
+def _xml_names(folder: File) -> list[str]:
+    return [child.name for child in visible(folder) if child.name.lower().endswith(".xml")]
+
+
+def _file_id(name: str) -> str:
+    return canonical_id(name[: -len(".xml")])
 
 
 def find_truth(folder: File) -> Truth | None:
@@ -115,28 +155,24 @@ def find_truth(folder: File) -> Truth | None:
 def _folder_groups(root: File) -> list[Group]:
     subfolders = [child for child in visible(root) if child.is_dir()]
     languages = [folder for folder in subfolders if len(folder.name) == 2 and folder.name.isalpha()]
-    found = [(folder, files) for folder in (root, *languages) if (files := xml_files(folder))]
+    found = [(folder, names) for folder in (root, *languages) if (names := _xml_names(folder))]
     if not found and len(subfolders) == 1:
         # Archives wrap the dataset in a folder of its own name.
         return _folder_groups(subfolders[0])
     if not found:
-        inside = ", ".join(child.name for child in visible(root)[:5])
+        inside = ", ".join(child.name for child in islice(visible(root), 5))
         hint = f"; it holds {inside}" if inside else ""
         raise DataError(f"{root}: no <id>.xml files here or in a language folder such as en/{hint}")
     for folder in subfolders:
-        if folder not in languages and xml_files(folder):
+        if folder not in languages and _xml_names(folder):
             log.warning("%s is not named after a language, so its files are not read", folder)
-    return [_language_group(folder, files) for folder, files in found]
+    return [_language_group(folder, names) for folder, names in found]
 
 
-def _language_group(folder: File, files: list[File]) -> Group:
+def _language_group(folder: File, names: list[str]) -> Group:
     lang = folder_language(folder)
-    ids = [canonical_id(file.name[: -len(".xml")]) for file in files]
-    counts = Counter(ids)
-    entries = [
-        Entry(author_id, str(file), partial(_read_file, file, author_id, lang, counts[author_id]))
-        for author_id, file in zip(ids, files, strict=True)
-    ]
+    counts = Counter(map(_file_id, names))
+    entries = [_FileEntry(folder, name, lang, counts[_file_id(name)]) for name in names]
     return Group(str(folder), lang, entries, partial(find_truth, folder))
 
 
@@ -161,7 +197,7 @@ def _table_group(path: Path) -> Group:
     for one in timelines:
         origin = f"{path}, line {one.line} (author {one.id[:80]})"
         read = partial(make_author, one.id, one.main_language(), one.tweets, origin)
-        entries.append(Entry(one.id, origin, read))
+        entries.append(_TextEntry(one.id, origin, read))
 
     def truth() -> Truth | None:
         labels = {one.id: label for one in timelines if (label := one.only_label(path))}
@@ -181,5 +217,5 @@ def _mapping_group(authors: Mapping[str, Iterable[str]]) -> Group:
     entries = []
     for key, tweets in authors.items():
         author_id, origin = canonical_id(str(key)), f"author {key!r}"
-        entries.append(Entry(author_id, origin, partial(read, author_id, tweets, origin)))
+        entries.append(_TextEntry(author_id, origin, partial(read, author_id, tweets, origin)))
     return Group("the mapping", None, entries, lambda: None)

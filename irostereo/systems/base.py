@@ -105,10 +105,6 @@ class System(Protocol):
     def hardware(self) -> str:
         """Where it runs, for the log."""
 
-    @property
-    def authors_per_pass(self) -> int:
-        """How many authors it likes to be asked about at once."""
-
     def check(self) -> Facts:
         """Fail now on whatever would stop training later."""
 

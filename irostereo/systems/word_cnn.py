@@ -45,8 +45,6 @@ class WordCnn(nn.Module):
 
 
 class WordCnnSystem:
-    authors_per_pass = 1
-
     def __init__(self, settings: WordCnnSettings, context: Context) -> None:
         self._settings = settings
         self._context = context

@@ -14,10 +14,11 @@ _REPEATS = (2, 4, 16, 64)
 def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:
     """Kinds of tweet, their lengths, and how much the timeline repeats itself."""
     texts = [mask(tweet) for tweet in tweets]
-    kinds = np.mean(list(map(_kinds, texts)), axis=0)
+    kinds = np.array([sum(kind) for kind in zip(*map(_kinds, texts), strict=True)]) / len(texts)
     lengths = np.array([len(tweet) + 1 for tweet in tweets])
-    words = [text.split() or [""] for text in texts]
-    variety = [len(set(texts)), len({one[0] for one in words}), len({one[-1] for one in words})]
+    openings = {word for text in texts for word in text.split(maxsplit=1)[:1] or [""]}
+    endings = {word for text in texts for word in text.rsplit(maxsplit=1)[-1:] or [""]}
+    variety = [len(set(texts)), len(openings), len(endings)]
     return np.hstack(
         [
             kinds,

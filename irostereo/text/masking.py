@@ -15,6 +15,13 @@ _MASKABLE = re.compile(
 
 def mask(tweet: str, kinds: tuple[str, ...] = ("USER", "URL", "HASHTAG")) -> str:
     """Raw text in its masked form. Masked text stays as it is."""
+    # Most tweets hold nothing to mask, and these tests say so far sooner than the pattern.
+    if not (
+        ("URL" in kinds and ("/" in tweet or "w." in tweet or "W." in tweet))
+        or ("USER" in kinds and "@" in tweet)
+        or ("HASHTAG" in kinds and "#" in tweet and "#" in PLACEHOLDER.sub("", tweet))
+    ):
+        return tweet
     return _MASKABLE.sub(
         lambda hit: f"#{hit.lastgroup}#" if hit.lastgroup in kinds else hit[0], tweet
     )

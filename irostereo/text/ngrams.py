@@ -7,6 +7,7 @@ holds no readable text. Saved models depend on these exact values.
 import re
 import zlib
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ def _symbols(codes: Array, lengths: list[int]) -> Symbols:
 def words(texts: Sequence[str]) -> Symbols:
     """Lower-cased words; each punctuation mark or emoji is a word too."""
     found = [_WORD.findall(text.lower()) for text in texts]
-    codes = [zlib.crc32(word.encode()) for tweet in found for word in tweet]
-    return _symbols(np.array(codes, dtype=np.uint32), [len(tweet) for tweet in found])
+    codes = map(zlib.crc32, " ".join(chain.from_iterable(found)).encode().split())
+    return _symbols(np.fromiter(codes, dtype=np.uint32), [len(tweet) for tweet in found])
 
 
 def characters(texts: Sequence[str]) -> Symbols:
@@ -58,7 +59,9 @@ def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
     state = np.ones(len(codes) + 1, dtype=np.uint64)
     hashes, owners = [], []
     for size in range(1, longest + 1):
-        state = (state[:-1] + codes[size - 1 :]) * _MULTIPLIER
+        state = state[:-1]
+        state += codes[size - 1 :]
+        state *= _MULTIPLIER
         state ^= state >> np.uint64(29)
         if size >= shortest:
             first_tweet = tweet[: len(state)]

@@ -21,8 +21,6 @@ _TOTAL_VARIANCE = 50.0
 
 
 class InvariantSystem:
-    authors_per_pass = 1
-
     def __init__(self, settings: InvariantSettings, context: Context) -> None:
         self._settings = settings
         self._context = context

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from irostereo.errors import DataError
-from irostereo.learn.tfidf import Tfidf, Vector
+from irostereo.learn.tfidf import Tfidf, Vector, Vocabularies
 from irostereo.pan.authors import Author
 from irostereo.progress import Advance, Epoch
 from irostereo.settings import TfidfSettings
@@ -44,15 +44,22 @@ class _Member(NamedTuple):
     usual_tweets: int
 
 
+class _Panel(NamedTuple):
+    """Members that are asked together."""
+
+    members: dict[Slot, _Member]
+    vocabularies: list[Vocabularies]
+    """For each of the `BLOCKS`."""
+
+
 class TfidfSystem(ABC, Generic[Settings]):
     hardware = "cpu, fp32"
-    authors_per_pass = 1
 
     def __init__(self, settings: Settings, context: Context) -> None:
         self._settings = settings
         self._context = context
         self._prepared: dict[tuple[str, ...], Features] = {}
-        self._loaded: dict[Slot, _Member] = {}
+        self._loaded: dict[tuple[Slot, ...], _Panel] = {}
 
     @abstractmethod
     def _fit_classifier(self, train: Labelled, blocks: list[Tfidf], seed: int) -> Arrays: ...
@@ -95,50 +102,49 @@ class TfidfSystem(ABC, Generic[Settings]):
         explain: bool = False,
     ) -> list[Judgement]:
         judgements = []
-        members = {slot: self._member(slot) for slot in slots}
-        usual_tweets = max(one.usual_tweets for one in members.values())
+        panel = self._panel(tuple(slots))
+        usual_tweets = max(one.usual_tweets for one in panel.members.values())
         for author in authors:
             # TF-IDF vectors change with length, so a far longer timeline is judged in usual parts.
             count = max(1, len(author.tweets) // usual_tweets)
             edges = [len(author.tweets) * part // count for part in range(count + 1)]
             parts = [
-                self._judge(author.tweets[start:stop], members, explain)
+                self._judge(author.tweets[start:stop], panel, explain)
                 for start, stop in pairwise(edges)
             ]
             judgements.append(Judgement.join(parts))
             advance(1 / len(authors))
         return judgements
 
-    def _judge(
-        self, tweets: tuple[str, ...], members: dict[Slot, _Member], explain: bool
-    ) -> Judgement:
+    def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Judgement:
         features, found = self._read(tweets) if explain else (self._features(tweets), None)
-        vectors = {
-            slot: [
-                block.vector(one) for block, one in zip(member.blocks, features.counts, strict=True)
-            ]
-            for slot, member in members.items()
-        }
+        looked_up = map(Vocabularies.vectors, panel.vocabularies, features.counts)
+        vectors = dict(zip(panel.members, map(list, zip(*looked_up, strict=True)), strict=True))
         segments = {
             slot: member.classifier.probabilities(vectors[slot], features)
-            for slot, member in members.items()
+            for slot, member in panel.members.items()
         }
         if not found:
             return Judgement(segments)
-        slot, member = next(iter(members.items()))
+        slot, member = next(iter(panel.members.items()))
         by_block = zip(found, vectors[slot], member.classifier.column_weights, strict=True)
         return Judgement(segments, np.sum([_pushes(*one, len(tweets)) for one in by_block], axis=0))
 
+    def _panel(self, slots: tuple[Slot, ...]) -> _Panel:
+        if slots not in self._loaded:
+            members = {slot: self._member(slot) for slot in slots}
+            by_block = zip(*(member.blocks for member in members.values()), strict=True)
+            self._loaded = {slots: _Panel(members, list(map(Vocabularies, by_block)))}
+        return self._loaded[slots]
+
     def _member(self, slot: Slot) -> _Member:
-        if slot not in self._loaded:
-            arrays = read_arrays(self._context.file(slot))
-            blocks = [
-                Tfidf(arrays[f"{name}.hashes"], arrays[f"{name}.idf"].astype(np.float32))
-                for name in BLOCKS
-            ]
-            classifier = self._load_classifier(section(arrays, "classifier"), blocks)
-            self._loaded[slot] = _Member(blocks, classifier, arrays["usual_tweets"].item())
-        return self._loaded[slot]
+        arrays = read_arrays(self._context.file(slot))
+        blocks = [
+            Tfidf(arrays[f"{name}.hashes"], arrays[f"{name}.idf"].astype(np.float32))
+            for name in BLOCKS
+        ]
+        classifier = self._load_classifier(section(arrays, "classifier"), blocks)
+        return _Member(blocks, classifier, arrays["usual_tweets"].item())
 
     def _features(self, tweets: tuple[str, ...]) -> Features:
         return self._prepared.get(tweets) or self._read(tweets)[0]

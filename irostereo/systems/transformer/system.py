@@ -50,11 +50,6 @@ class TransformerSystem:
     def hardware(self) -> str:
         return str(self._hardware)
 
-    @property
-    def authors_per_pass(self) -> int:
-        # Large members are loaded again for each pass, so their passes are long.
-        return 256 if self._encoder.top_parameters() else 1
-
     def check(self) -> Facts:
         if self._settings.external.expected and not self._context.external:
             log.warning("no --external data was given, so the pre-training stage is SKIPPED")
