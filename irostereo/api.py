@@ -30,10 +30,12 @@ def train(
     device: str = "auto",
     overwrite: bool = False,
     cache: PathLike | None = None,
+    ray: str | None = None,
 ) -> Model:
     """Train `recipe` on `dataset` into the folder `output`, resuming an unfinished run there.
 
-    `settings` overrides the recipe's keys, as `--set` does.
+    `settings` overrides the recipe's keys, as `--set` does. `ray` is a cluster's address, or
+    "local".
     """
     # Imported here to keep them out of prediction's start-up.
     from irostereo.corpus import load_corpora
@@ -61,6 +63,7 @@ def train(
         overwrite=overwrite,
         cache=Path(cache) if cache else None,
         external=read_external([Path(one) for one in external]) if external else None,
+        ray=ray,
     )
     return Model(Path(output), device)
 

@@ -61,6 +61,11 @@ def score_notes(part: Language) -> list[str]:
                 f"Pre-trained model on the external test set: F1 {facts['external_test_f1']}, "
                 f"accuracy {facts['external_test_accuracy']}"
             )
+    if part.early_exit:
+        notes.append(
+            f"With --early-exit, {part.early_exit.decided:.0%} of held-out authors are decided "
+            f"early and {part.early_exit.same:.1%} get the full vote's label"
+        )
     if part.adapted_to:
         whose = "the dev set" if part.adapted_to == "dev" else "a second set of authors"
         notes.append(f"The unlabelled text of {whose} took part in training")

@@ -1,21 +1,26 @@
-"""Starts a Ray instance that is private to this machine."""
+"""Joins a Ray cluster, or starts one that is private to this machine."""
 
 import logging
 import os
 import secrets
 import site
+import socket
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import joblib
 
-from irostereo.errors import RecipeError
+from irostereo.errors import ClusterError, RecipeError
+from irostereo.progress import log
 
 _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    # Some ways of starting Ray report even that reports are off. This is no address.
+    "RAY_USAGE_STATS_REPORT_URL": "nowhere",
     # Despite its name, this keeps Ray on the loopback address on every system.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
@@ -42,22 +47,32 @@ def _environment(values: dict[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def local_ray() -> Iterator[Path]:
-    """Yields a scratch folder that lasts as long as the instance."""
+def private_start() -> Iterator[Path]:
+    """Ray nodes that start inside stay on loopback. Yields a scratch folder."""
     require_ray()
-    home = str(Path.home())
     with (
         tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as scratch,
         _environment(_PRIVATE),
     ):
+        # Even with usage reports off, Ray asks cloud metadata services where it runs, unless it
+        # finds this file in its home folder.
+        Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
+        yield Path(scratch)
+
+
+def scratch_home(scratch: Path) -> AbstractContextManager[None]:
+    home = str(scratch)
+    return _environment({"HOME": home, "USERPROFILE": home, "PYTHONUSERBASE": site.getuserbase()})
+
+
+@contextmanager
+def local_ray() -> Iterator[Path]:
+    """Yields a scratch folder that lasts as long as the instance."""
+    home = str(Path.home())
+    with private_start() as scratch:
         import ray
 
-        # Even with usage reports off, Ray asks cloud metadata services where it runs, unless it
-        # finds this file in its home folder. Its workers get the real home back.
-        Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
-        with _environment(
-            {"HOME": scratch, "USERPROFILE": scratch, "PYTHONUSERBASE": site.getuserbase()}
-        ):
+        with scratch_home(scratch):
             ray.init(
                 address="local",
                 num_cpus=joblib.cpu_count(),
@@ -65,9 +80,48 @@ def local_ray() -> Iterator[Path]:
                 logging_level=logging.ERROR,
                 log_to_driver=False,
                 object_store_memory=500_000_000,
+                # The workers get the real home back, with its cache of encoders.
                 runtime_env={"env_vars": {"HOME": home, "USERPROFILE": home}},
             )
         try:
-            yield Path(scratch)
+            yield scratch
         finally:
             ray.shutdown()
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """`address` is HOST:PORT, "auto" for the cluster that this machine is in, or "local"."""
+    require_ray()
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        log.info("using the Ray cluster that this program is already connected to")
+        yield
+    elif address == "local":
+        with local_ray():
+            yield
+    else:
+        _knock(address)
+        import ray
+
+        try:
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ClusterError(f"{address}: cannot join the Ray cluster: {cause}") from error
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray retries a mistyped address for minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise ClusterError(f"{address}: a Ray address is HOST:PORT, auto or local")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise ClusterError(f"{address}: no Ray cluster answers: {error}") from error

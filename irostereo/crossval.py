@@ -2,16 +2,18 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from irostereo.corpus import Corpus
-from irostereo.ensemble import Ensemble
+from irostereo.early_exit import plan_exits
+from irostereo.ensemble import build_ensemble
 from irostereo.errors import OutputError, RecipeError
+from irostereo.fold_work import FoldWork, Member, Scoring
 from irostereo.heldout import HeldOut
 from irostereo.learn.splits import stratified_parts
 from irostereo.manifest import Language, Validation
@@ -21,13 +23,16 @@ from irostereo.progress import Epoch, Progress, duration, log, scaled
 from irostereo.recipe import for_language, overridden
 from irostereo.settings import Recipe, TransformerSettings
 from irostereo.shift import shift_auc
-from irostereo.systems import build_system
+from irostereo.store import Array
 from irostereo.systems.base import Context, Slot
 from irostereo.voting import choose_members, member_name, member_weights
+from irostereo.workers import Workers, spread
 from irostereo.workspace import Workspace
 
 _SHORT_LENGTHS = (5, 20, 50)
 _AUTHORS_CUT_SHORT = 500
+# An early exit that read more of a timeline than this would save too little.
+_GLIMPSE = 1 / 3
 
 
 def _with_external(recipe: Recipe, task: Task, has_external: bool) -> Recipe:
@@ -66,28 +71,30 @@ class CrossValidation:
         device: str,
         cache: Path | None,
         external: ExternalData | None,
+        ray: str | None,
     ) -> None:
         self._lang = lang
         self._corpus = corpus
         self._workspace = workspace
+        self._ray = ray
         self._recipe = recipe = _with_external(
             for_language(recipe, lang), corpus.task, bool(external)
         )
-        self._folder = workspace.model / lang
-        context = partial(
-            Context,
-            task=corpus.task,
-            seed=recipe.seed,
-            device=device,
+        context = Context(
+            workspace.model / lang,
+            corpus.task,
+            recipe.seed,
+            device,
             cache=cache or workspace.cache,
             external=external,
         )
-        self._systems = {
-            name: build_system(settings, context(self._folder / name))
-            for name, settings in recipe.systems.items()
-        }
-        self._ensemble = Ensemble(recipe, self._systems)
-        self._facts = {name: system.check() for name, system in self._systems.items()}
+        self._work = FoldWork(lang, corpus, recipe, context, workspace)
+        # With Ray this process only checks, and may have no GPU.
+        checker = (
+            build_ensemble(recipe, replace(context, device="cpu")) if ray else self._work.ensemble
+        )
+        self._hardware = "Ray" if ray else checker.hardware
+        self._facts = {name: system.check() for name, system in checker.systems.items()}
         if (
             workspace.recall(f"checked_{lang}") not in (None, self._facts)
             and workspace.has_members()
@@ -112,20 +119,27 @@ class CrossValidation:
             f"{np.sum(corpus.fold_of == 0)} held out"
             if corpus.has_dev
             else f"{corpus.folds} folds",
-            self._ensemble.hardware,
+            self._hardware,
         )
-        self._prepare()
-        self._fit_members()
         weights = member_weights(recipe)
         voters = choose_members(weights, None)
-        held_out = self._ask_held_out(weights)
-        held_out.write(self._folder)
         whole = corpus.data.median_tweets
-        lengths = [
-            self._ask_held_out(voters, length).at_length(length, corpus.task, voters)
-            for length in _SHORT_LENGTHS
-            if length < whole
-        ]
+        sample = self._sample_to_cut_short()
+        cheap = all(system.is_cheap for system in recipe.systems.values())
+        with spread(
+            self._work, self._ray, device=self._work.context.device, cheap=cheap
+        ) as workers:
+            self._prepare(workers)
+            self._fit_members(workers)
+            held_out = self._ask_held_out(workers, weights, list(map(np.ones_like, sample)))
+            cut = {
+                length: self._ask_held_out(workers, voters, sample, length)
+                for length in _SHORT_LENGTHS
+                if length < whole
+            }
+        held_out.write(self._work.context.folder)
+        lengths = [one.at_length(length, corpus.task, voters) for length, one in cut.items()]
+        glimpse = max((length for length in cut if length <= whole * _GLIMPSE), default=0)
         validation: Validation = "dev" if corpus.has_dev else "out_of_fold"
         first_split = corpus.split(0)
         second_set = first_split.unlabelled
@@ -146,63 +160,80 @@ class CrossValidation:
             lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
             shift_auc=shift_auc(trained_on.authors, second_set, recipe.seed),
             adapted_to=("other" if corpus.unlabelled else "dev") if adapts else None,
+            early_exit=plan_exits(
+                recipe,
+                corpus.task,
+                held_out.where(np.concatenate(sample)),
+                cut.get(glimpse),
+                glimpse / whole,
+            ),
         )
 
-    def _prepare(self) -> None:
-        for name, system in self._systems.items():
-            started = time.monotonic()
-            progress = Progress(f"{self._lang} {name}: reading")
-            self._facts[name] |= system.prepare(self._corpus.data.authors, progress)
-            self._spent("shared", time.monotonic() - started)
+    def _prepare(self, workers: Workers[FoldWork]) -> None:
+        started, names = time.monotonic(), self._recipe.systems
+        jobs = ((name, Progress(f"{self._lang} {name}: reading")) for name in names)
+        for name, facts in zip(names, workers.map(FoldWork.prepare, jobs), strict=True):
+            self._facts[name] |= facts
+        self._spent("shared", time.monotonic() - started)
 
-    def _fit_members(self) -> None:
-        jobs = [
-            (name, Slot(member, fold))
+    def _fit_members(self, workers: Workers[FoldWork]) -> None:
+        def record(member: Member) -> Any:
+            return self._workspace.recall(self._work.step(member))
+
+        chains = [
+            [Member(name, Slot(member, fold)) for member in chain]
             for fold in range(self._corpus.folds)
             for name, settings in self._recipe.systems.items()
-            # In this order, a member comes after any that it builds on.
-            for member in settings.known_members
-            if member in settings.members
+            for chain in settings.chains()
         ]
-        steps = [f"{self._lang}-{name}-{slot.member}-{slot.fold}" for name, slot in jobs]
-        left = sum(self._workspace.recall(step) is None for step in steps)
-        if left < len(jobs):
-            log.info("resuming: %d of %d members are finished", len(jobs) - left, len(jobs))
-        progress = Progress("")
-        for number, (step, (name, slot)) in enumerate(zip(steps, jobs, strict=True), start=1):
-            member = member_name(self._recipe, name, slot.member)
-            if (result := self._workspace.recall(step)) is None:
-                progress.title = (
-                    f"{self._lang} member {number} of {len(jobs)} ({member}, fold {slot.fold})"
+        members = [member for chain in chains for member in chain]
+        names = {one: member_name(self._recipe, one.system, one.slot.member) for one in members}
+        left = [kept for chain in chains if (kept := [one for one in chain if not record(one)])]
+        count = sum(map(len, left))
+        if count < len(members):
+            log.info("resuming: %d of %d members are finished", len(members) - count, len(members))
+        progress = Progress(f"{self._lang}: training")
+        jobs = ((chain, scaled(progress, len(chain) / count)) for chain in left)
+        for chain, _ in zip(left, workers.map(FoldWork.fit, jobs), strict=True):
+            for member in chain:
+                log.info(
+                    "%s member %d of %d (%s, fold %d): done in %s",
+                    self._lang,
+                    members.index(member) + 1,
+                    len(members),
+                    names[member],
+                    member.slot.fold,
+                    duration(record(member)["seconds"]),
                 )
-                started = time.monotonic()
-                epochs = self._systems[name].fit(
-                    slot, self._corpus.split(slot.fold), scaled(progress, 1 / left)
-                )
-                result = {"epochs": epochs, "seconds": time.monotonic() - started}
-                self._workspace.record(step, result)
-                log.info("%s: done in %s", progress.title, duration(result["seconds"]))
-            self._spent(member, result["seconds"])
-            self._curves.setdefault(member, []).append(result["epochs"])
+        for member, name in names.items():
+            result = record(member)
+            self._spent(name, result["seconds"])
+            self._curves.setdefault(name, []).append(result["epochs"])
 
-    def _ask_held_out(self, members: Mapping[str, float], tweets: int | None = None) -> HeldOut:
+    def _sample_to_cut_short(self) -> list[Array]:
+        """For each fold, a mask over its held-out authors."""
+        truths = [self._corpus.split(fold).held_out.truth for fold in range(self._corpus.folds)]
+        step = math.ceil(sum(map(len, truths)) / _AUTHORS_CUT_SHORT)
+        return [stratified_parts(truth, step, self._recipe.seed) == 0 for truth in truths]
+
+    def _ask_held_out(
+        self,
+        workers: Workers[FoldWork],
+        members: Mapping[str, float],
+        chosen: Sequence[Array],
+        tweets: int | None = None,
+    ) -> HeldOut:
         started = time.monotonic()
         title = f"{self._lang}: scoring" + (f" the first {tweets} tweets" if tweets else "")
-        progress = scaled(Progress(title), 1 / self._corpus.folds)
-        parts = [self._corpus.split(fold).held_out for fold in range(self._corpus.folds)]
-        if tweets:
-            step = math.ceil(sum(len(part.authors) for part in parts) / _AUTHORS_CUT_SHORT)
-            parts = [
-                part.where(stratified_parts(part.truth, step, self._recipe.seed) == 0)
-                for part in parts
-            ]
-        voices = []
-        for fold, part in enumerate(parts):
-            authors = [replace(author, tweets=author.tweets[:tweets]) for author in part.authors]
-            voices += self._ensemble.ask(authors, members, [fold], progress)
+        progress = scaled(Progress(title), 1 / len(chosen))
+        jobs = (
+            (Scoring(fold, members, mask, tweets), progress) for fold, mask in enumerate(chosen)
+        )
+        voices = [one for fold in workers.map(FoldWork.score, jobs) for one in fold]
         self._spent("scoring", time.monotonic() - started)
-        folds = np.repeat(np.arange(len(parts)), [len(part.authors) for part in parts])
-        return HeldOut.collect(np.concatenate([part.truth for part in parts]), folds, voices)
+        truths = [self._corpus.split(fold).held_out.truth[mask] for fold, mask in enumerate(chosen)]
+        folds = np.repeat(np.arange(len(truths)), list(map(len, truths)))
+        return HeldOut.collect(np.concatenate(truths), folds, voices)
 
     def _spent(self, name: str, seconds: float) -> None:
         self._seconds[name] = self._seconds.get(name, 0) + seconds

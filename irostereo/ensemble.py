@@ -9,7 +9,8 @@ from irostereo.pan.authors import Author
 from irostereo.progress import Advance, scaled
 from irostereo.settings import Recipe
 from irostereo.store import Array
-from irostereo.systems.base import Slot, System
+from irostereo.systems import build_system
+from irostereo.systems.base import Context, Facts, Slot, System
 from irostereo.text.masking import mask
 from irostereo.voting import member_name
 
@@ -74,3 +75,17 @@ class Ensemble:
                 if pushes is not None:
                     voice.add_pushes(pushes, sum(weights[one] for one in names.values()))
         return voices
+
+
+def build_ensemble(
+    recipe: Recipe, context: Context, facts: Mapping[str, Facts] | None = None
+) -> Ensemble:
+    """`context` has the language's folder. `facts` are those of a trained model's systems."""
+    systems = {
+        name: build_system(
+            settings,
+            replace(context, folder=context.folder / name, facts=facts[name] if facts else {}),
+        )
+        for name, settings in recipe.systems.items()
+    }
+    return Ensemble(recipe, systems)

@@ -23,3 +23,7 @@ class OutputError(IrostereoError):
 
 class DeviceError(IrostereoError):
     """The requested device cannot do the work."""
+
+
+class ClusterError(IrostereoError):
+    """A Ray cluster cannot be reached, or cannot do the work."""

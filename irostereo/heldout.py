@@ -63,12 +63,23 @@ class HeldOut:
     def shares(self, weights: Mapping[str, float], vote: Vote = "soft") -> Array:
         return tally([self.ballots[vote][name] for name in weights], list(weights.values()))
 
+    def where(self, chosen: Array) -> Self:
+        ballots = {
+            vote: {name: rows[chosen] for name, rows in by_member.items()}
+            for vote, by_member in self.ballots.items()
+        }
+        return type(self)(self.truth[chosen], self.fold[chosen], ballots)
+
+    def parts(self) -> list[Array]:
+        """Masks for fitting on some authors and measuring on others: the folds, or two halves."""
+        part_of = self.fold if self.fold.any() else stratified_parts(self.truth, 2, seed=0)
+        return [part_of == part for part in np.unique(part_of)]
+
     def cross_calibrated(self, shares: Array) -> Array:
         """Each author's probabilities under a temperature that was fitted on other authors."""
-        part_of = self.fold if self.fold.any() else stratified_parts(self.truth, 2, seed=0)
         result = shares.copy()
-        for part in np.unique(part_of):
-            if (others := part_of != part).any():
+        for inside in self.parts():
+            if (others := ~inside).any():
                 temperature = fit_temperature(to_logits(shares[others]), self.truth[others])
                 result[~others] = calibrated(shares[~others], temperature)
         return result

@@ -10,9 +10,9 @@ from irostereo.model import Model
 from irostereo.pan.answers import AnswerFolder
 from irostereo.pan.datasets import Group
 from irostereo.pan.truth import some
-from irostereo.prediction import Failure, Prediction, Question
+from irostereo.prediction import FULL_VOTE, Failure, Prediction, Question
 from irostereo.progress import Progress, log
-from irostereo.report.scores import write_scores
+from irostereo.report.scores import ScoreSheet
 from irostereo.store import require_writable
 
 
@@ -27,6 +27,7 @@ class Destinations:
 class Summary:
     authors: int
     labels: Counter[str] = field(default_factory=Counter)
+    decided_early: int = 0
     is_complete: bool = False
     """Whether every author was answered and every file written."""
 
@@ -37,6 +38,7 @@ def label_dataset(
     to: Destinations,
     question: Question,
     lang: str | None = None,
+    ray: str | None = None,
 ) -> Summary:
     """Checks all that it can before the first author, and answers past unusable files."""
     model.check(question)
@@ -47,14 +49,16 @@ def label_dataset(
             _check_side_file(path, suffixes, answers, inputs)
     entries = [entry for group in groups for entry in group.entries]
     name = model.folder.resolve().name
-    log.info("model %s on %s; %d authors", name, model.hardware, len(entries))
+    log.info("model %s on %s; %d authors", name, "Ray" if ray else model.hardware, len(entries))
 
     summary = Summary(len(entries))
     predictions: list[Prediction] = []
     failures: list[Failure] = []
     too_short: list[str] = []
+    scores = ScoreSheet(model.manifest)
+    results = model.stream(entries, question, Progress("predicting"), lang, ray)
     try:
-        for result in model.stream(entries, question, Progress("predicting"), lang):
+        for result in results:
             if isinstance(result, Failure):
                 log.error("%s", result.message)
                 failures.append(result)
@@ -62,9 +66,12 @@ def label_dataset(
             answers.write(result.id, result.lang, result.labels)
             summary.labels[result.label] += 1
             too_short += [result.id] if result.too_short else []
-            predictions += [result] if to.scores or to.report else []
-        if to.scores and predictions:
-            write_scores(to.scores, predictions, model.manifest)
+            summary.decided_early += result.decided_by != FULL_VOTE
+            predictions += [result] if to.report else []
+            if to.scores:
+                scores.add(result)
+        if to.scores and summary.labels:
+            scores.write(to.scores)
         if to.report and predictions:
             from irostereo.report.pages import write_prediction_report  # imports Jinja
 
@@ -75,6 +82,8 @@ def label_dataset(
             raise
         # Such as a full disk, which would fail every remaining author too.
         log.error("%s", error)
+    finally:
+        results.close()
 
     if too_short:
         log.warning(

@@ -1,6 +1,7 @@
 """`manifest.json`: what a model is, which files belong to it, and how it scored."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -70,6 +71,26 @@ class Length(_Record):
     temperature: PositiveFloat
 
 
+class Exit(_Record):
+    """Cheap evidence, and the lead in log-odds above which it stands for the full vote."""
+
+    name: str
+    members: list[str] | None
+    """None for all that vote."""
+    share: Annotated[float, Field(gt=0, le=1)]
+    """How much of the timeline is read, from its start."""
+    threshold: float
+    temperature: PositiveFloat
+
+
+class EarlyExit(_Record):
+    exits: list[Exit]
+    decided: float
+    """The share of held-out authors that took an exit."""
+    same: float
+    """The share that got the full vote's label."""
+
+
 class Language(_Record):
     """One language's ensemble; its files are in the folder of that name."""
 
@@ -88,6 +109,7 @@ class Language(_Record):
     shift_auc: float | None
     adapted_to: Literal["dev", "other", None]
     """Whose unlabelled text took part in training."""
+    early_exit: EarlyExit | None = None
 
     @property
     def enough_tweets(self) -> int:
@@ -145,7 +167,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def verify_files(folder: Path, manifest: Manifest) -> None:
-    for name, digest in manifest.files.items():
+    def verify(name: str, digest: str) -> None:
         try:
             intact = file_digest(folder / name) == digest
         except OSError as error:
@@ -154,3 +176,7 @@ def verify_files(folder: Path, manifest: Manifest) -> None:
             ) from error
         if not intact:
             raise ModelError(f"{folder / name}: damaged; it is not the file that training wrote")
+
+    # Threads, since a large model is many gigabytes and hashing releases the GIL.
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(verify, manifest.files, manifest.files.values()))

@@ -1,21 +1,25 @@
 """A trained model: authors in, labels with probabilities out."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from irostereo.ensemble import Ensemble, masked
+from irostereo.answering import Answerer, Batch
+from irostereo.early_exit import FEWEST_AUTHORS
 from irostereo.errors import DataError, RecipeError
 from irostereo.manifest import read_manifest, verify_files
 from irostereo.pan.authors import Author, language_code
 from irostereo.pan.datasets import Entry, Source, open_dataset
-from irostereo.prediction import Failure, Prediction, Question, conclude
-from irostereo.progress import Advance, scaled, unreported
-from irostereo.systems import build_system
-from irostereo.systems.base import Context
+from irostereo.prediction import Failure, Prediction, Question
+from irostereo.progress import Advance, log, scaled, unreported
 from irostereo.voting import VOTES, Vote, choose_members, member_weights
+from irostereo.workers import spread
 
 _CHARACTERS_PER_PASS = 20_000_000
+# Enough work to be worth sending to another process.
+_AUTHORS_PER_MESSAGE = 16
 
 
 class Model:
@@ -23,19 +27,18 @@ class Model:
         self.folder = folder
         self.manifest = read_manifest(folder)
         verify_files(folder, self.manifest)
-        self._ensembles = {}
-        for lang, part in self.manifest.languages.items():
-            systems = {}
-            for name, settings in part.recipe.systems.items():
-                facts = part.systems[name]
-                context = Context(folder / lang / name, part.task, part.recipe.seed, device, facts)
-                systems[name] = build_system(settings, context)
-            self._ensembles[lang] = Ensemble(part.recipe, systems)
+        self._device = device
+        self._answerer = Answerer(folder.absolute(), self.manifest, device)
+        self._systems = [
+            system
+            for part in self.manifest.languages.values()
+            for system in part.recipe.systems.values()
+        ]
 
     @property
     def hardware(self) -> str:
         """The device and precision."""
-        return max((ensemble.hardware for ensemble in self._ensembles.values()), key=len)
+        return max((one.hardware for one in self._answerer.ensembles.values()), key=len)
 
     def predict(
         self,
@@ -46,23 +49,33 @@ class Model:
         fold: int | None = None,
         members: Sequence[str] | None = None,
         explain: bool = False,
+        early_exit: bool = False,
+        ray: str | None = None,
     ) -> list[Prediction]:
         """One prediction for each author, in order. Raises `DataError` for one that is unusable.
 
         `authors` is a dataset's path, or a mapping of author id to tweets. `lang` is the language
-        of authors that do not state one. `explain` adds the most telling tweets.
+        of authors that do not state one. `explain` adds the most telling tweets. `early_exit`
+        keeps the full vote for close calls. `ray` is a cluster's address, or "local".
         """
         entries = [entry for group in open_dataset(authors) for entry in group.entries]
+        question = Question(vote, fold, members, explain, early_exit)
         predictions = []
-        for result in self.stream(entries, Question(vote, fold, members, explain), lang=lang):
-            if isinstance(result, Failure):
-                raise DataError(result.message)
-            predictions.append(result)
+        with closing(self.stream(entries, question, lang=lang, ray=ray)) as results:
+            for result in results:
+                if isinstance(result, Failure):
+                    raise DataError(result.message)
+                predictions.append(result)
         return predictions
 
     def check(self, question: Question) -> None:
         if question.vote not in VOTES:
             raise RecipeError(f"vote must be soft or hard, not {question.vote!r}")
+        if question.early_exit and not question.is_calibrated:
+            raise RecipeError(
+                "early exits stand for the model's own soft vote, so they cannot be combined "
+                "with a hard vote or a choice of members"
+            )
         for part in self.manifest.languages.values():
             choose_members(member_weights(part.recipe), question.members)
             if question.fold is not None and question.fold not in range(part.folds):
@@ -74,32 +87,51 @@ class Model:
         question: Question,
         advance: Advance = unreported,
         lang: str | None = None,
-    ) -> Iterator[Prediction | Failure]:
+        ray: str | None = None,
+    ) -> Generator[Prediction | Failure]:
         """Answer authors as they are read, holding only a few in memory."""
         self.check(question)
         lang = language_code(lang, "lang")
-        waiting: list[Author] = []
-        waiting_characters = 0
-        origins: dict[tuple[str | None, str], str] = {}
-        each = scaled(advance, 1 / max(len(entries), 1))
+        for code, part in self.manifest.languages.items():
+            if question.early_exit and not part.early_exit:
+                log.warning(
+                    "every %s author gets the full vote: only a neural model with at least %d "
+                    "held-out authors has early exits",
+                    code,
+                    FEWEST_AUTHORS,
+                )
+        cheap = all(system.is_cheap for system in self._systems)
+        with spread(self._answerer, ray, device=self._device, cheap=cheap) as workers:
+            size = max(system.authors_per_pass() for system in self._systems)
+            if ray:
+                size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
+            jobs = (
+                ((batch, question), scaled(advance, len(batch) / len(entries)))
+                for batch in self._batches(entries, lang, size)
+            )
+            for results in workers.map(Answerer.answer, jobs):
+                yield from results
+
+    def _batches(self, entries: Sequence[Entry], lang: str | None, size: int) -> Iterator[Batch]:
+        batch: list[Author | Failure] = []
+        characters = 0
+        seen: dict[str, Entry] = {}
         for entry in entries:
             try:
                 author = self._admit(entry, lang)
-                first = origins.setdefault((author.lang, author.id), entry.origin)
-                if first != entry.origin:
-                    raise DataError(f"{entry.origin}: has the same id and language as {first}")
+                if (first := seen.setdefault(f"{author.lang}/{author.id}", entry)) is not entry:
+                    raise DataError(
+                        f"{entry.origin}: has the same id and language as {first.origin}"
+                    )
+                batch.append(author)
+                characters += sum(map(len, author.tweets))
             except DataError as error:
-                each(1)
-                yield Failure(entry.id, str(error))
-                continue
-            waiting.append(author)
-            waiting_characters += sum(map(len, author.tweets))
-            systems = self.manifest.languages[str(author.lang)].recipe.systems.values()
-            is_full = len(waiting) >= max(system.authors_per_pass() for system in systems)
-            if is_full or waiting_characters > _CHARACTERS_PER_PASS:
-                yield from self._answer(waiting, question, each)
-                waiting, waiting_characters = [], 0
-        yield from self._answer(waiting, question, each)
+                batch.append(Failure(entry.id, str(error)))
+            if len(batch) >= size or characters > _CHARACTERS_PER_PASS:
+                yield batch
+                batch, characters = [], 0
+        if batch:
+            yield batch
 
     def _admit(self, entry: Entry, assumed_lang: str | None) -> Author:
         author = entry.read()
@@ -109,20 +141,3 @@ class Model:
             stated = f"is in {lang!r}" if lang else "states no language (give one with --lang)"
             raise DataError(f"{entry.origin}: {stated}, and the model knows {', '.join(known)}")
         return replace(author, lang=lang)
-
-    def _answer(self, authors: list[Author], question: Question, each: Advance) -> list[Prediction]:
-        answers = {}
-        for lang in dict.fromkeys(str(author.lang) for author in authors):
-            part = self.manifest.languages[lang]
-            group = [author for author in authors if author.lang == lang]
-            weights = choose_members(member_weights(part.recipe), question.members)
-            asked = self._ensembles[lang].ask(
-                list(map(masked, group)) if part.masked else group,
-                weights,
-                range(part.folds) if question.fold is None else [question.fold],
-                scaled(each, len(group)),
-                question.explain,
-            )
-            for author, voices in zip(group, asked, strict=True):
-                answers[lang, author.id] = conclude(author, voices, part, weights, question)
-        return [answers[str(author.lang), author.id] for author in authors]

@@ -7,13 +7,14 @@ import numpy as np
 
 from irostereo.ensemble import Voices
 from irostereo.learn.calibration import calibrated
-from irostereo.manifest import Language
+from irostereo.manifest import Exit, Language
 from irostereo.pan.authors import Author
 from irostereo.pan.truth import SEPARATOR
 from irostereo.store import Array
-from irostereo.voting import Vote, ballot, tally
+from irostereo.voting import Vote, ballot, lead, tally
 
 EVIDENCE_TWEETS = 5
+FULL_VOTE = "full vote"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Prediction:
     tweets_for: tuple[str, ...] = ()
     """With `explain`, the tweets that pushed hardest towards the label, strongest first."""
     tweets_against: tuple[str, ...] = ()
+    decided_by: str = FULL_VOTE
+    """Or the name of the early exit that the author took."""
 
     @property
     def label(self) -> str:
@@ -54,6 +57,7 @@ class Question:
     fold: int | None = None
     members: Sequence[str] | None = None
     explain: bool = False
+    early_exit: bool = False
 
     @property
     def is_calibrated(self) -> bool:
@@ -62,13 +66,22 @@ class Question:
 
 
 def conclude(
-    author: Author, voices: Voices, part: Language, weights: Mapping[str, float], question: Question
-) -> Prediction:
+    author: Author,
+    voices: Voices,
+    part: Language,
+    weights: Mapping[str, float],
+    question: Question,
+    early: Exit | None = None,
+) -> Prediction | None:
+    """None if the `voices` are those of an `early` exit, and not clear enough for it."""
     ballots = [ballot(segments, question.vote) for segments in voices.segments.values()]
     shares = tally(ballots, [weights[name] for name, _ in voices.segments])
+    if early and lead(shares) <= early.threshold:
+        return None
     winner, *choices = part.task.decide(np.stack([shares, *ballots]))
     if question.is_calibrated:
-        shares = calibrated(shares, part.temperature(len(author.tweets)))
+        temperature = early.temperature if early else part.temperature(len(author.tweets))
+        shares = calibrated(shares, temperature)
     pushes = np.zeros(0) if voices.pushes is None else voices.pushes[:, winner]
     return Prediction(
         id=author.id,
@@ -80,6 +93,7 @@ def conclude(
         too_short=len(author.tweets) < part.enough_tweets,
         tweets_for=_strongest(author, pushes),
         tweets_against=_strongest(author, -pushes),
+        decided_by=early.name if early else FULL_VOTE,
     )
 
 

@@ -72,6 +72,7 @@ def run_training(
     overwrite: bool = False,
     cache: Path | None = None,
     external: ExternalData | None = None,
+    ray: str | None = None,
 ) -> Manifest:
     check_destination(output, overwrite)
     with open_workspace(output) as workspace:
@@ -79,7 +80,14 @@ def run_training(
         if not workspace.is_complete():
             runs = {
                 lang: CrossValidation(
-                    lang, corpus, recipe, workspace, device=device, cache=cache, external=external
+                    lang,
+                    corpus,
+                    recipe,
+                    workspace,
+                    device=device,
+                    cache=cache,
+                    external=external,
+                    ray=ray,
                 )
                 for lang, corpus in corpora.items()
             }

@@ -33,6 +33,12 @@ def tally(ballots: Sequence[Array], weights: Sequence[float]) -> Array:
     return np.asarray(np.average(ballots, axis=0, weights=weights))
 
 
+def lead(shares: Array) -> Array:
+    """The log-odds of the likeliest class, for one row of shares or several."""
+    best = np.clip(shares.max(axis=-1), _TIE_BREAK, 1 - _TIE_BREAK)
+    return np.asarray(np.log(best / (1 - best)))
+
+
 def member_name(recipe: Recipe, system: str, member: str) -> str:
     """The shortest unambiguous name: `svm`, `cewf`, or `transformer.cewf` among several systems."""
     if member == "model":

@@ -12,7 +12,7 @@ from irostereo.hub import locate_encoder
 from irostereo.settings import TransformerSettings
 from irostereo.systems.transformer.encoder import Encoder
 from irostereo.systems.transformer.members import SegmentClassifier
-from irostereo.systems.transformer.stack import pack
+from irostereo.systems.transformer.stack import FIRST_TOKENS, pack
 from tests import planted
 
 
@@ -100,3 +100,17 @@ def test_too_many_layers(encoder):
 def test_a_mistyped_path_does_not_reach_the_hub():
     with pytest.raises(ModelError, match="no such encoder folder"):
         locate_encoder("./no-such-folder")
+
+
+@pytest.mark.parametrize("kind", ["roberta", "bert"])
+@pytest.mark.parametrize("texts", [["rain", "thanks train", "cloud " * 30], ["rain " * 62] * 2])
+def test_a_last_layer_for_first_tokens_alone_equals_plain_transformers(tmp_path, kind, texts):
+    folder = planted.build_encoder(tmp_path, kind)
+    encoder = Encoder(folder, settings())
+    passages = [ids[:62] for ids in encoder.tokenize(texts)]
+    plain = transformers.AutoModel.from_pretrained(folder)
+    with torch.no_grad():
+        ours = encoder.top().in_batches(encoder.marked(passages), 1000, FIRST_TOKENS).firsts()
+        for first, ids in zip(ours, encoder.marked(passages).passages(), strict=True):
+            expected = plain(ids[None].long()).last_hidden_state[0, 0]
+            torch.testing.assert_close(first, expected, atol=1e-4, rtol=1e-4)

@@ -55,10 +55,13 @@ def test_an_answer_does_not_depend_on_the_other_authors(recipe, trained, unseen)
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
 def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monkeypatch):
+    folder = trained(recipe)
+
     def predictions(precision):
         monkeypatch.setenv("IROSTEREO_PRECISION", precision)
         system.choose_hardware.cache_clear()
-        model = irostereo.load(trained(recipe))
+        model = irostereo.load(folder)
+        assert model.hardware.endswith(precision)
         system.choose_hardware.cache_clear()
         return shares(model.predict(unseen))
 
@@ -69,17 +72,17 @@ def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monk
     assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
 
 
-def test_large_members_are_in_memory_one_at_a_time(trained, unseen, monkeypatch):
-    expected = irostereo.load(trained("paper")).predict(unseen)
+def test_large_members_run_one_at_a_time(trained, unseen, monkeypatch):
+    expected = irostereo.load(trained("paper")).predict(unseen, explain=True)
     monkeypatch.setattr(system, "_PARAMETERS_IN_MEMORY", 1)
     held, judge = set(), system.TransformerSystem._judge
 
-    def counting(self, *arguments):
-        held.add(len(self._in_memory[1]))
-        return judge(self, *arguments)
+    def counting(self, document, members, *arguments):
+        held.add(len(members))
+        return judge(self, document, members, *arguments)
 
     monkeypatch.setattr(system.TransformerSystem, "_judge", counting)
-    assert irostereo.load(trained("paper")).predict(unseen) == expected
+    assert irostereo.load(trained("paper")).predict(unseen, explain=True) == expected
     assert held == {1}
 
 

@@ -109,8 +109,18 @@ def test_scores_hold_no_formula_and_flag_short_timelines(predict, tmp_path):
     result = predict("--scores", tmp_path / "scores.csv")
     assert (result.exit_code, "2 authors have too few tweets" in result.stderr) == (1, True)
     header, *rows = csv.reader((tmp_path / "scores.csv").read_text().splitlines())
-    assert header == ["id", "lang", "label", "p_I", "p_NI", "agreement", "tweets", "too_short"]
-    assert [(row[0], row[2], *row[6:]) for row in rows] == [
+    assert header == [
+        "id",
+        "lang",
+        "label",
+        "p_I",
+        "p_NI",
+        "agreement",
+        "tweets",
+        "too_short",
+        "decided_by",
+    ]
+    assert [(row[0], row[2], *row[6:8]) for row in rows] == [
         ("'=1+1", "NI", "1", "yes"),
         ("a;'@b", "NI", "1", "yes"),
         ("<i>&", "I", "12", "no"),

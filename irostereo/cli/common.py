@@ -69,6 +69,11 @@ device_option = click.option(
     show_default=True,
     help="auto takes a GPU if one works.",
 )
+ray_option = click.option(
+    "--ray",
+    metavar="ADDRESS|local",
+    help="Spread the work over a Ray cluster, or over this machine's GPUs or cores.",
+)
 vote_option = click.option(
     "--vote",
     type=click.Choice(["soft", "hard"]),

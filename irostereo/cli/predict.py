@@ -51,7 +51,13 @@ from irostereo.progress import duration, log
     help="Also write a page with each author's most telling tweets.",
 )
 @click.option("--lang", metavar="CODE", help="The language of authors that state none.")
+@click.option(
+    "--early-exit",
+    is_flag=True,
+    help="Ask cheap evidence first, and all members only if it is close.",
+)
 @common.device_option
+@common.ray_option
 def predict(
     dataset: Path,
     output: Path,
@@ -62,7 +68,9 @@ def predict(
     scores: Path | None,
     report: Path | None,
     lang: str | None,
+    early_exit: bool,
     device: str,
+    ray: str | None,
 ) -> None:
     """Label each author, as OUTPUT/<lang>/<id>.xml.
 
@@ -75,17 +83,19 @@ def predict(
     from irostereo.prediction import Question
 
     groups = open_dataset(dataset)
-    question = Question(vote, fold, members, explain=report is not None)
+    question = Question(vote, fold, members, explain=report is not None, early_exit=early_exit)
     summary = label_dataset(
         load(model_name, device=device),
         groups,
         Destinations(output, scores, report),
         question,
         lang,
+        ray,
     )
 
     answered = summary.labels.total()
     counts = ", ".join(f"{label} {count}" for label, count in sorted(summary.labels.items()))
+    counts += f"; {summary.decided_early} decided early" if summary.decided_early else ""
     log.info(
         "answered %d of %d authors%s in %s%s",
         answered,

@@ -33,6 +33,7 @@ from irostereo.progress import log
 )
 @common.external_option
 @common.device_option
+@common.ray_option
 @click.option(
     "--cache",
     type=common.PATH,
@@ -52,6 +53,7 @@ def train(
     adapt: Path | None,
     external: tuple[Path, ...],
     device: str,
+    ray: str | None,
     cache: Path | None,
     overwrite: bool,
 ) -> None:
@@ -72,6 +74,7 @@ def train(
         device=device,
         overwrite=overwrite,
         cache=cache,
+        ray=ray,
     )
     log.info("the model is in %s", output)
     for lang, part in model.manifest.languages.items():

@@ -1,11 +1,13 @@
 """Saving and loading a module's weights."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import torch
 from torch import nn
 
 from irostereo.errors import ModelError
+from irostereo.nn.hardware import Module
 from irostereo.store import read_arrays, write_arrays
 
 
@@ -19,10 +21,23 @@ def save_weights(module: nn.Module, path: Path) -> None:
     write_arrays(path, {name: tensor.cpu().numpy() for name, tensor in halved.items()})
 
 
+def hollow_copy(module: Module, dtype: torch.dtype) -> Module:
+    """A copy whose weights take no memory or time until `load_weights` supplies them."""
+    stand_ins = {
+        id(one): nn.Parameter(torch.empty_like(one, dtype=dtype, device="meta"))
+        for one in module.parameters()
+    }
+    return deepcopy(module, stand_ins)
+
+
 def load_weights(module: nn.Module, path: Path) -> None:
+    """`module` is on the CPU, or is a `hollow_copy`. It keeps its own precision."""
     state = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
+    for name, present in module.state_dict().items():
+        if name in state:
+            state[name] = state[name].to(present.dtype)
     try:
-        module.load_state_dict(state, strict=True)
+        module.load_state_dict(state, strict=True, assign=True)
     except RuntimeError as error:
         cause = " ".join(str(error).split())[:300]
         raise ModelError(f"{path}: does not match the model's recipe: {cause}") from error

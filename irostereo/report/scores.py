@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from irostereo.manifest import Manifest
@@ -18,34 +17,32 @@ def _as_text(value: str) -> str:
     return _FORMULA_START.sub("'", value)
 
 
-def write_scores(path: Path, predictions: Sequence[Prediction], manifest: Manifest) -> None:
-    tasks = [part.task for part in manifest.languages.values()]
-    classes = list(dict.fromkeys(name for task in tasks for name in task.class_names))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
-        [
-            "id",
-            "lang",
-            "label",
-            *(_as_text(f"p_{name}") for name in classes),
-            "agreement",
-            "tweets",
-            "too_short",
-        ]
-    )
-    for one in predictions:
-        shares = (f"{one.probabilities.get(name, 0):.4f}" for name in classes)
-        flag = "yes" if one.too_short else "no"
-        writer.writerow(
+class ScoreSheet:
+    """Keeps each author only as a line of text, so that a long run stays small."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        tasks = [part.task for part in manifest.languages.values()]
+        self._classes = list(dict.fromkeys(name for task in tasks for name in task.class_names))
+        self._text = io.StringIO()
+        self._writer = csv.writer(self._text)
+        shares = (_as_text(f"p_{name}") for name in self._classes)
+        self._writer.writerow(
+            ["id", "lang", "label", *shares, "agreement", "tweets", "too_short", "decided_by"]
+        )
+
+    def add(self, one: Prediction) -> None:
+        self._writer.writerow(
             [
                 _as_text(one.id),
                 one.lang,
                 _as_text(one.label),
-                *shares,
+                *(f"{one.probabilities.get(name, 0):.4f}" for name in self._classes),
                 f"{one.agreement:.4f}",
                 one.tweets,
-                flag,
+                "yes" if one.too_short else "no",
+                _as_text(one.decided_by),
             ]
         )
-    write_text(path, text.getvalue())
+
+    def write(self, path: Path) -> None:
+        write_text(path, self._text.getvalue())

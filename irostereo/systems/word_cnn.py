@@ -96,7 +96,9 @@ class WordCnnSystem:
             return task.score(judges.truth, task.decide(np.stack(votes)))
 
         with seeded(seed) as rng:
-            model = WordCnn(vocabulary.hashes, len(task.classes), self._settings).to(device)
+            model = self._hardware.place(
+                WordCnn(vocabulary.hashes, len(task.classes), self._settings)
+            )
             examples = [(model.rows(words.codes), int(label)) for words, label in documents]
             history = fit(
                 model,
@@ -152,7 +154,7 @@ class WordCnnSystem:
                 read_arrays(path)["vocabulary"], len(self._context.task.classes), self._settings
             )
             load_weights(model, path)
-            self._loaded[slot] = model.requires_grad_(False).to(self._hardware.device)
+            self._loaded[slot] = self._hardware.place(model.requires_grad_(False))
         return self._loaded[slot]
 
     def _words(self, author: Author) -> list[ngrams.Symbols]:

@@ -190,7 +190,7 @@ class Stages:
         rng: random.Random,
     ) -> list[Epoch]:
         history = fit(
-            model.to(self._hardware.device),
+            self._hardware.place(model),
             stage,
             self._hardware,
             examples=lambda epoch: range(count),
@@ -205,7 +205,7 @@ class Stages:
     def _loaded(self, name: str, blank: Callable[[], Network]) -> Network:
         if name not in self._networks:
             load_weights(model := blank(), self._file(name))
-            self._networks[name] = model.requires_grad_(False).to(self._hardware.device)
+            self._networks[name] = self._hardware.place(model.requires_grad_(False))
         network: Network = self._networks[name]
         return network
 

@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from irostereo.errors import ModelError, OutputError, RecipeError
+from irostereo.nn.weights import hollow_copy
 from irostereo.settings import TransformerSettings
 from irostereo.systems.transformer.stack import Sequences, Stack, first_position
 
@@ -98,11 +99,14 @@ class Encoder:
             self._model.embeddings, self._model.encoder.layer[: self._frozen_layers]
         ).eval()
 
-    def top(self) -> Stack | None:
-        """A copy of the layers that each member tunes for itself."""
+    def top(self, load_as: torch.dtype | None = None) -> Stack | None:
+        """A copy of the layers that each member tunes for itself; hollow, to `load_as` a type."""
         layers = self._model.encoder.layer[self._frozen_layers :]
         embeddings = None if self._frozen_layers else self._model.embeddings
-        return deepcopy(Stack(embeddings, layers)) if layers else None
+        if not layers:
+            return None
+        stack = Stack(embeddings, layers)
+        return hollow_copy(stack, load_as) if load_as else deepcopy(stack)
 
     def top_parameters(self) -> int:
         return sum(

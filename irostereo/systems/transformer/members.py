@@ -9,7 +9,7 @@ from torch.nn import functional
 from irostereo.nn.layers import ConvolutionHead, ExactLinear
 from irostereo.settings import EmbeddingConvolution, TransformerSettings
 from irostereo.systems.transformer.documents import Document, Reader
-from irostereo.systems.transformer.stack import Sequences, Stack
+from irostereo.systems.transformer.stack import FIRST_TOKENS, Sequences, Stack
 
 Segment = tuple[Document, list[int]]
 
@@ -57,8 +57,9 @@ class SegmentClassifier(nn.Module):
             states = reader.inputs(document).values if embed else None
             embeddings = None if states is None else self._features(states)
             return self._frozen(reader, document), embeddings
+        needed = 1 if self.is_pooled else FIRST_TOKENS
         states, lengths = reader.run(
-            self.top, reader.inputs(document), self.embedded_layers if embed else 1
+            self.top, reader.inputs(document), self.embedded_layers if embed else needed
         )
         last_layer = Sequences(states[:, -self.dense.in_features :], lengths)
         return self.summarise(last_layer), states if embed else None

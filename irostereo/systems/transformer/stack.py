@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from irostereo.text.segments import windows
 
 _MIN_ROW_TOKENS = 64
+
+FIRST_TOKENS = 0
+"""As `last_layers`: the last layer's output for each passage's first token alone, in eval mode."""
 
 
 class Sequences(NamedTuple):
@@ -63,8 +67,8 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(layers)
 
     def forward(self, inputs: Sequences, last_layers: int = 1) -> Sequences:
-        """The outputs of the `last_layers`, side by side. Passages share rows but cannot see
-        each other, so each gets what the encoder would give it alone."""
+        """The outputs of the `last_layers`, side by side; or see `FIRST_TOKENS`. Passages share
+        rows but cannot see each other, so each gets what the encoder would give it alone."""
         weight = next(self.parameters())
         device = weight.device
         width = max(*inputs.lengths, min(_MIN_ROW_TOKENS, len(inputs.values)))
@@ -91,7 +95,16 @@ class Stack(nn.Module):
                 token_type_ids=torch.zeros_like(ids),
             )
         owners = in_rows(owner + 1)
-        same_passage = owners[:, None, :, None] == owners[:, None, None, :]
+        # Without a mask, attention can take its fastest kernel.
+        is_full = min(inputs.lengths) == width
+        same_passage = None if is_full else owners[:, None, :, None] == owners[:, None, None, :]
+        if last_layers == FIRST_TOKENS:
+            for layer in self.layers[:-1]:
+                hidden = layer(hidden, same_passage)
+            firsts = _at_starts(
+                self.layers[-1], hidden, owners, torch.tensor(starts, device=device)
+            )
+            return Sequences(firsts, [1] * len(starts))
         outputs: list[Tensor] = []
         for layer in self.layers:
             hidden = layer(hidden, same_passage)
@@ -101,9 +114,32 @@ class Stack(nn.Module):
 
     def in_batches(self, inputs: Sequences, batch_tokens: int, last_layers: int = 1) -> Sequences:
         passages = inputs.passages()
-        outputs, done = [], 0
+        values, lengths, done = [], [], 0
         for run in windows(inputs.lengths, batch_tokens, 0):
-            batch = Sequences.join(passages[done : run.stop])
-            outputs.append(self(batch, last_layers).values)
+            output = self(Sequences.join(passages[done : run.stop]), last_layers)
+            values.append(output.values)
+            lengths += output.lengths
             done = run.stop
-        return Sequences(torch.cat(outputs), inputs.lengths)
+        return Sequences(torch.cat(values), lengths)
+
+
+def _at_starts(layer: Any, hidden: Tensor, owners: Tensor, starts: Tensor) -> Tensor:
+    """A layer's output at a few places needs all keys and values, but nothing else of the rest."""
+    attention = layer.attention.self
+    rows, columns = starts // hidden.shape[1], starts % hidden.shape[1]
+    first = hidden[rows, columns][:, None]
+    query, key, value = (
+        one.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for one in (
+            attention.query(first),
+            attention.key(hidden)[rows],
+            attention.value(hidden)[rows],
+        )
+    )
+    same_passage = owners[rows] == owners[rows, columns][:, None]
+    attended = functional.scaled_dot_product_attention(
+        query, key, value, same_passage[:, None, None]
+    )
+    mixed = layer.attention.output(attended.transpose(1, 2).flatten(2), first)
+    output: Tensor = layer.feed_forward_chunk(mixed)[:, 0]
+    return output

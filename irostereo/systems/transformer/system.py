@@ -2,7 +2,8 @@
 
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.encoder import Encoder
 from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.stack import Stack
 from irostereo.systems.transformer.training import Trainer
 
 _PARAMETERS_IN_MEMORY = 200_000_000
@@ -31,6 +33,9 @@ _EXT = Slot("ext", 0)
 class _Loaded(NamedTuple):
     classifier: SegmentClassifier
     cnn: EmbeddingCnn | None
+
+
+_Members = dict[Slot, _Loaded]
 
 
 def _source(slot: Slot) -> Slot:
@@ -44,7 +49,7 @@ class TransformerSystem:
         self._context = context
         self._hardware = choose_hardware(context.device)
         self._own_encoder = context.folder / "encoder"
-        self._in_memory: tuple[list[Slot], dict[Slot, _Loaded]] = ([], {})
+        self._in_memory: tuple[list[Slot], _Members] = ([], {})
 
     @property
     def hardware(self) -> str:
@@ -84,12 +89,12 @@ class TransformerSystem:
             trainer = self._trainer(rng, advance)
             if slot.member == "conv":
                 source = self._load_classifier(_source(slot))
-                model = cnn = self._new_cnn(source)
+                model = cnn = self._hardware.place(self._new_cnn(source))
                 history = trainer.fit_cnn(
                     cnn, source, *split.for_stage(self._settings.conv.training, split_seed)
                 )
             else:
-                model = classifier = self._hardware.place(self._new_classifier())
+                model = classifier = self._hardware.place(self._new_classifier(self._encoder.top()))
                 history = trainer.fit_classifier(
                     classifier, slot.member, *split.for_stage(self._settings.training, split_seed)
                 )
@@ -108,37 +113,40 @@ class TransformerSystem:
         at_once = max(1, _PARAMETERS_IN_MEMORY // max(1, self._encoder.top_parameters()))
         by_tweet = self._settings.segments.encode == "tweet"
         judgements = [Judgement({}) for _ in authors]
-        for start in range(0, len(sources), at_once):
-            group = sources[start : start + at_once]
-            wanted = [slot for slot in slots if _source(slot) in group]
-            self._load(wanted)
-            explains = explain and start == 0
+        groups = [
+            [slot for slot in slots if _source(slot) in sources[start : start + at_once]]
+            for start in range(0, len(sources), at_once)
+        ]
+        for wanted, members in zip(groups, self._in_turn(groups), strict=True):
+            explains = explain and wanted is groups[0]
             for at, blocks in enumerate(documents):
                 segments, pushes = Judgement.join(
-                    [self._judge(one, wanted, explains and by_tweet) for one in blocks]
+                    [self._judge(one, members, wanted, explains and by_tweet) for one in blocks]
                 )
                 if explains and not by_tweet:
                     # Segments run across tweets, so one member reads each tweet again, alone.
                     alone = self._reader.by_tweet(authors[at].tweets)
                     pushes = Judgement.join(
-                        [self._judge(one, group[:1], True) for one in alone]
+                        [self._judge(one, members, sources[:1], True) for one in alone]
                     ).pushes
                 earlier = judgements[at]
                 judgements[at] = Judgement(
                     earlier.segments | segments, pushes if explains else earlier.pushes
                 )
-                advance(len(group) / (len(sources) * len(authors)))
+                advance(len(members) / (len(sources) * len(authors)))
         if self._context.cache:
             self._in_memory = ([], {})
         return judgements
 
-    def _judge(self, document: Document, slots: Sequence[Slot], explain: bool) -> Judgement:
+    def _judge(
+        self, document: Document, members: _Members, slots: Sequence[Slot], explain: bool
+    ) -> Judgement:
         """A tweet's push is the logits that it gets as a segment of its own."""
         segments = self._reader.segments(document) if self._settings.head == "pooled" else None
         logits, pushes = {}, []
         with torch.no_grad(), self._hardware.autocast():
             for source in dict.fromkeys(map(_source, slots)):
-                classifier, cnn = self._in_memory[1][source]
+                classifier, cnn = members[source]
                 cnn = cnn if (conv := Slot("conv", source.fold)) in slots else None
                 vectors, embeddings = classifier.read(self._reader, document, embed=cnn is not None)
                 # The pre-trained model learnt from single texts.
@@ -163,36 +171,45 @@ class TransformerSystem:
         ironic_first = self._context.task.class_names[0] == self._settings.external.positive_label
         return logits.flip(1) if source == _EXT and ironic_first else logits
 
-    def _load(self, slots: list[Slot]) -> None:
-        if self._in_memory[0] == slots:
+    def _in_turn(self, groups: list[list[Slot]]) -> Iterator[_Members]:
+        """Each group's members. A lone group stays loaded; else the next loads while one runs."""
+        if groups != [self._in_memory[0]]:
+            self._in_memory = ([], {})
+        if len(groups) == 1:
+            if not self._in_memory[0]:
+                self._in_memory = (groups[0], self._load(groups[0]))
+            yield self._in_memory[1]
             return
-        self._in_memory = ([], {})
+        with ThreadPoolExecutor(1) as loader:
+            coming = loader.submit(self._load, groups[0])
+            for following in [*groups[1:], []]:
+                members = coming.result()
+                coming = loader.submit(self._load, following)
+                yield members
+
+    def _load(self, slots: list[Slot]) -> _Members:
         loaded = {}
         for source in dict.fromkeys(map(_source, slots)):
             classifier, cnn = self._load_classifier(source), None
             if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
                 load_weights(cnn := self._new_cnn(classifier), self._context.file(conv))
+                self._hardware.place(cnn)
             loaded[source] = _Loaded(classifier, cnn)
-        self._in_memory = (slots, loaded)
+        return loaded
 
     def _load_classifier(self, slot: Slot) -> SegmentClassifier:
-        classifier = self._new_classifier(2 if slot == _EXT else None)
+        top = self._encoder.top(load_as=self._hardware.dtype)
+        classifier = self._new_classifier(top, 2 if slot == _EXT else None)
         load_weights(classifier, self._context.file(slot))
-        if classifier.top:
-            classifier.top.to(self._hardware.dtype)
         return self._hardware.place(classifier)
 
-    def _new_classifier(self, classes: int | None = None) -> SegmentClassifier:
+    def _new_classifier(self, top: Stack | None, classes: int | None = None) -> SegmentClassifier:
         classes = classes or len(self._context.task.classes)
-        return SegmentClassifier(
-            self._encoder.top(), self._encoder.hidden_size, classes, self._settings
-        )
+        return SegmentClassifier(top, self._encoder.hidden_size, classes, self._settings)
 
     def _new_cnn(self, source: SegmentClassifier) -> EmbeddingCnn:
-        cnn = EmbeddingCnn(
-            source.embedding_size, len(self._context.task.classes), self._settings.conv
-        )
-        return cnn.to(self._hardware.device)
+        classes = len(self._context.task.classes)
+        return EmbeddingCnn(source.embedding_size, classes, self._settings.conv)
 
     def _trainer(self, rng: random.Random, advance: Advance) -> Trainer:
         return Trainer(
@@ -205,11 +222,9 @@ class TransformerSystem:
         record = self._context.folder / "pretraining.json"
         if not self._own_encoder.exists():
             with seeded(self._context.seed_for("external")) as rng:
-                model = SegmentClassifier(
-                    self._encoder.whole(), self._encoder.hidden_size, 2, self._settings
-                )
+                model = self._new_classifier(self._encoder.whole(), 2)
                 trainer = self._trainer(rng, Progress("pre-training"))
-                facts = trainer.pretrain(model.to(self._hardware.device), self._context.external)
+                facts = trainer.pretrain(self._hardware.place(model), self._context.external)
             model.cpu().top = self._encoder.top()
             save_weights(model, self._context.file(_EXT))
             write_text(record, json.dumps(facts))
