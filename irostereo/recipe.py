@@ -91,8 +91,6 @@ def _read_table(source: str | Path) -> Table:
     for name, system in systems.items() if isinstance(systems, dict) else ():
         if isinstance(system, dict) and "extends" in system:
             base = _built_in(system.pop("extends"), path)["systems"]
-            if len(base) > 1:
-                raise RecipeError(f"{path}: systems.{name} can only extend a one-system recipe")
             table["systems"][name] = _merged(next(iter(base.values())), system)
     return table
 
@@ -126,7 +124,13 @@ def _assign(table: Table, key: str, value: object) -> None:
     path = key.removeprefix("systems.").split(".")
     names = [path.pop(0)] if path[0] in systems and len(path) > 1 else list(systems)
     is_open_table = len(path) > 1 and path[0] in ("members", "non_english")
-    names = [name for name in names if is_open_table or ".".join(path) in _keys(systems[name])]
+    if path[0] == "members" or is_open_table:
+        # Every system has these tables, so what goes into them says which system is meant.
+        wanted = path[1:2] or (list(value) if isinstance(value, dict) else [])
+        meant = [name for name in names if set(wanted) <= set(_accepted(systems[name], path[0]))]
+        names = meant or names[:1]
+    else:
+        names = [name for name in names if ".".join(path) in _keys(systems[name])]
     if not names:
         known = [*table, *(known for system in systems.values() for known in _keys(system))]
         raise RecipeError(f"{table['name']}: unknown key {key!r}{_nearest(key, known)}")
@@ -138,6 +142,10 @@ def _assign(table: Table, key: str, value: object) -> None:
             systems[name]["members"].update(change["members"])
         else:
             systems[name] = _merged(systems[name], change)
+
+
+def _accepted(system: Table, table: str) -> Iterable[str]:
+    return _KINDS[system["kind"]].known_members if table == "members" else system
 
 
 def _keys(table: Table) -> Iterator[str]:

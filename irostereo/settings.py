@@ -84,6 +84,7 @@ class EmbeddingConvolution(Convolution):
 class External(Settings):
     expected: bool = False
     positive_label: str = ""
+    rank: PositiveInt | Literal["all"] = "all"
     training: Stage = Stage(learning_rate=1e-5, epochs=3, warmup_epochs=0.3)
 
 
@@ -137,6 +138,7 @@ class TransformerSettings(SystemSettings):
     dropout: Share = 0.1
     gamma: NonNegativeFloat = 5.0
     steepness: NonNegativeFloat = 4.0
+    label_smoothing: Share = 0.0
     segments: Segments = Segments()
     training: Stage = Stage()
     conv: EmbeddingConvolution = EmbeddingConvolution()

@@ -40,7 +40,7 @@ def lead(shares: Array) -> Array:
 
 
 def member_name(recipe: Recipe, system: str, member: str) -> str:
-    """The shortest unambiguous name: `svm`, `cewf`, or `transformer.cewf` among several systems."""
+    """`svm`, `cewf`, or `transformer.cewf` among several systems."""
     if member == "model":
         return system
     return member if len(recipe.systems) == 1 else f"{system}.{member}"
@@ -65,7 +65,7 @@ def choose_members(weights: Mapping[str, float], wanted: Sequence[str] | None) -
         name, _, number = (part.strip() for part in item.partition("="))
         matches = [
             one for one in weights if one == name or (one.startswith(f"{name}.") and weights[one])
-        ]
+        ] or [one for one in weights if one.endswith(f".{name}")]
         if not matches:
             raise RecipeError(f"no member {name!r}; the model has {', '.join(weights)}")
         # Asking for a member that normally has no vote gives it one.

@@ -116,6 +116,7 @@ def toy(recipe, encoder):
         "training.warmup_epochs": 1,
         "conv.width": 4,
         "conv.training.epochs": 10,
+        "conv.training.learning_rate": 0.01,
     }
     invariant = {
         "folds": 2,

@@ -1,11 +1,17 @@
+import copy
 import random
+from unittest.mock import Mock
 
 import pytest
+import torch
+from safetensors.numpy import load_file
 
 import irostereo
-from irostereo.errors import DataError, RecipeError
+from irostereo.errors import DataError, ModelError, RecipeError
+from irostereo.nn.adapter import apply_adapter, save_adapter
 from irostereo.pan.external import read_external
-from irostereo.systems.transformer.training import Trainer
+from irostereo.systems.transformer.pretraining import Pretrainer
+from irostereo.systems.transformer.system import TransformerSystem
 from tests import planted
 
 
@@ -51,9 +57,9 @@ def test_half_a_test_set_is_refused(files):
 def test_pretraining_runs_once_and_its_model_labels_authors(
     recipe, run, files, dataset, unseen, encoder, tmp_path, monkeypatch
 ):
-    calls, pretrain = [], Trainer.pretrain
+    calls, pretrain = [], Pretrainer.fit
     monkeypatch.setattr(
-        Trainer, "pretrain", lambda *arguments: calls.append(1) or pretrain(*arguments)
+        Pretrainer, "fit", lambda *arguments: calls.append(1) or pretrain(*arguments)
     )
     settings = {
         **planted.toy(recipe, encoder),
@@ -81,6 +87,48 @@ def test_pretraining_runs_once_and_its_model_labels_authors(
         assert {
             one.id: one.label for one in model.predict(unseen, members=members)
         } == planted.truth_of(unseen)
+
+
+def test_an_adapter_is_small_needed_and_survives_a_stopped_run(
+    files, dataset, unseen, encoder, tmp_path, monkeypatch
+):
+    settings = {**planted.toy("compact", encoder), "members": {"ce": 1}, "external.rank": 2}
+    options = {"settings": settings, "external": files}
+    whole = irostereo.train(dataset, tmp_path / "whole", **options)
+    folder = whole.folder / "en" / "transformer"
+    saved, original = (
+        load_file(one / "model.safetensors") for one in (folder / "encoder", encoder)
+    )
+    assert all((weight == original[name]).all() for name, weight in saved.items())
+    adapter = load_file(folder / "adapter.safetensors")
+    assert adapter["1.output.dense.weight.left"].shape == (32, 2)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(TransformerSystem, "fit", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            irostereo.train(dataset, tmp_path / "stopped", **options)
+    monkeypatch.delattr(Pretrainer, "fit")
+    assert (
+        irostereo.train(dataset, tmp_path / "stopped", **options).manifest.files
+        == whole.manifest.files
+    )
+
+    answers = whole.predict(unseen)
+    monkeypatch.setattr("irostereo.systems.transformer.system.apply_adapter", Mock())
+    assert irostereo.load(whole.folder).predict(unseen) != answers
+
+
+def test_an_adapter_restores_a_change_of_its_rank(tmp_path):
+    torch.manual_seed(0)
+    original = torch.nn.Linear(6, 5)
+    tuned = copy.deepcopy(original)
+    tuned.weight.data += torch.randn(5, 2) @ torch.randn(2, 6)
+    tuned.bias.data += 1
+    save_adapter(tuned, original.state_dict(), 2, tmp_path / "adapter")
+    apply_adapter(original, tmp_path / "adapter")
+    torch.testing.assert_close(original.state_dict(), tuned.state_dict(), atol=0.01, rtol=0)
+    with pytest.raises(ModelError, match="does not match the encoder's weight"):
+        apply_adapter(torch.nn.Linear(7, 5), tmp_path / "adapter")
 
 
 def test_paper_says_when_it_skips_pretraining(run, dataset, encoder, tmp_path):

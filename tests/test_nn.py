@@ -142,3 +142,11 @@ def test_threads_follow_the_quota(monkeypatch):
         assert torch.get_num_threads() == 1
     finally:
         torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize("name", ["ce", "focal", "cewf"])
+def test_smoothing_mixes_in_the_losses_of_the_other_labels(name):
+    logits, truth = torch.tensor([[2.0, -1.0], [0.3, 0.4]]), torch.tensor([0, 1])
+    own, other = (example_losses(name, logits, labels) for labels in (truth, 1 - truth))
+    smoothed = example_losses(name, logits, truth, smoothing=0.2)
+    torch.testing.assert_close(smoothed, 0.9 * own + 0.1 * other)

@@ -83,3 +83,11 @@ def test_assignments_are_toml_or_plain_text():
     assert parse_assignment("a.b=2e-5") == ("a.b", 2e-5)
     assert parse_assignment("encoder=org/name@abc") == ("encoder", "org/name@abc")
     assert parse_assignment("members={ce=1}") == ("members", {"ce": 1})
+
+
+def test_members_and_language_settings_go_to_the_system_that_has_them():
+    changes = {"members": {"ce": 1}, "members.focal": 2, "non_english.layers": 3}
+    systems = load_recipe("compact", changes).systems
+    assert systems["transformer"].members == {"ce": 1, "focal": 2}
+    assert systems["transformer"].non_english["layers"] == 3
+    assert systems["ngram"] == load_recipe("compact").systems["ngram"]

@@ -75,3 +75,8 @@ def test_choosing_members():
 
 def test_the_first_column_is_decided_first():
     assert BOTS.decide(np.array([[0.4, 0.25, 0.35], [0.6, 0.3, 0.1]])).tolist() == [2, 0]
+
+
+def test_a_member_can_be_named_without_its_system():
+    weights = {"transformer.ce": 0.5, "transformer.focal": 0.5, "ngram": 0.2}
+    assert choose_members(weights, ["ce=3", "ngram=1"]) == {"transformer.ce": 3, "ngram": 1}

@@ -5,16 +5,25 @@ from torch import Tensor
 
 
 def example_losses(
-    name: str, logits: Tensor, truth: Tensor, gamma: float = 5.0, steepness: float = 4.0
+    name: str,
+    logits: Tensor,
+    truth: Tensor,
+    gamma: float = 5.0,
+    steepness: float = 4.0,
+    smoothing: float = 0.0,
 ) -> Tensor:
-    """One loss for each row. `steepness` is the paper's t."""
-    cross_entropy = torch.nn.functional.cross_entropy(logits.float(), truth, reduction="none")
-    if name == "ce":
-        return cross_entropy
-    p = torch.exp(-cross_entropy)
-    # Clamped because the gradient at p = 1 is infinite for gamma < 1.
-    focus = (1 - p).clamp(min=1e-12) ** gamma
-    if name == "focal":
-        return focus * cross_entropy
-    focal_share = torch.sigmoid(steepness * (2 * p - 1))
-    return (1 - focal_share + focal_share * focus) * cross_entropy
+    """One loss for each row. `steepness` is the paper's t.
+
+    With `smoothing`, that share of each label is spread over all classes. A wrongly labelled
+    author then costs less, and a clear one stops pulling once it is clear.
+    """
+    by_class = -logits.float().log_softmax(dim=1)
+    if name != "ce":
+        p = torch.exp(-by_class)
+        # Clamped because the gradient at p = 1 is infinite for gamma < 1.
+        focus = (1 - p).clamp(min=1e-12) ** gamma
+        focal_share = 1 if name == "focal" else torch.sigmoid(steepness * (2 * p - 1))
+        by_class = (1 - focal_share + focal_share * focus) * by_class
+    return (1 - smoothing) * by_class.gather(1, truth[:, None])[:, 0] + smoothing * by_class.mean(
+        dim=1
+    )

@@ -1,5 +1,6 @@
 """Saving and loading a module's weights."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from irostereo.store import read_arrays, write_arrays
 
 
 def save_weights(module: nn.Module, path: Path) -> None:
+    save_tensors(module.state_dict(), path)
+
+
+def save_tensors(state: Mapping[str, torch.Tensor], path: Path) -> None:
     """Floats are stored as fp16. Every reported score is computed from the stored values."""
-    state = module.state_dict()
     halved = {name: one.half() if one.is_floating_point() else one for name, one in state.items()}
     for name, tensor in halved.items():
         if not tensor.isfinite().all():

@@ -1,9 +1,9 @@
 """The transformer system: one code path for `paper`, `compact` and `roberta-irony`."""
 
 import json
-import random
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,17 +12,20 @@ import torch
 
 from irostereo.errors import ModelError
 from irostereo.hub import fetch_encoder, locate_encoder
+from irostereo.nn.adapter import apply_adapter, save_adapter
 from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.pan.authors import Author
-from irostereo.progress import Advance, Epoch, Progress, log
+from irostereo.pan.external import ExternalData
+from irostereo.progress import Advance, Epoch, log
 from irostereo.settings import TransformerSettings
 from irostereo.store import write_text
 from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.encoder import Encoder
 from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.stack import Stack
 from irostereo.systems.transformer.training import Trainer
 
@@ -49,6 +52,8 @@ class TransformerSystem:
         self._context = context
         self._hardware = choose_hardware(context.device)
         self._own_encoder = context.folder / "encoder"
+        self._adapter = context.folder / "adapter.safetensors"
+        self._record = context.folder / "pretraining.json"
         self._in_memory: tuple[list[Slot], _Members] = ([], {})
 
     @property
@@ -67,9 +72,9 @@ class TransformerSystem:
         }
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
-        facts = self._pretrain() if self._context.external else {}
-        if not self._stays_on_hub and not self._own_encoder.exists():
+        if not (self._stays_on_hub or self._replaces_encoder or self._own_encoder.exists()):
             self._encoder.save(self._own_encoder)
+        facts = self._pretrain(data) if (data := self._context.external) else {}
         for author in authors:
             for document in self._reader.documents(author):
                 if self._settings.frozen_layers:
@@ -86,7 +91,9 @@ class TransformerSystem:
         split_seed = self._context.seed_for("inner", slot.fold)
         model: torch.nn.Module
         with seeded(seed) as rng:
-            trainer = self._trainer(rng, advance)
+            trainer = Trainer(
+                self._settings, self._context.task, self._reader, self._hardware, rng, advance
+            )
             if slot.member == "conv":
                 source = self._load_classifier(_source(slot))
                 model = cnn = self._hardware.place(self._new_cnn(source))
@@ -211,30 +218,48 @@ class TransformerSystem:
         classes = len(self._context.task.classes)
         return EmbeddingCnn(source.embedding_size, classes, self._settings.conv)
 
-    def _trainer(self, rng: random.Random, advance: Advance) -> Trainer:
-        return Trainer(
-            self._settings, self._context.task, self._reader, self._hardware, rng, advance
-        )
-
-    def _pretrain(self) -> Facts:
-        """Tune the encoder in place. Saving it comes last and marks the stage as finished."""
-        assert self._context.external is not None
-        record = self._context.folder / "pretraining.json"
-        if not self._own_encoder.exists():
+    def _pretrain(self, data: ExternalData) -> Facts:
+        """Tune the encoder in place. The file that is saved last marks the stage as finished."""
+        external = self._settings.external
+        if not (self._own_encoder if self._replaces_encoder else self._record).exists():
+            whole, facts = self._encoder.whole(), Facts(external_texts=len(data.train))
             with seeded(self._context.seed_for("external")) as rng:
-                model = self._new_classifier(self._encoder.whole(), 2)
-                trainer = self._trainer(rng, Progress("pre-training"))
-                facts = trainer.pretrain(self._hardware.place(model), self._context.external)
+                model = self._new_classifier(whole, 2)
+                pretrainer = Pretrainer(model, self._reader, self._hardware)
+                with self._kept_as_adapter(whole):
+                    self._hardware.place(model)
+                    pretrainer.fit(data.train, external.training, rng)
+                self._hardware.place(model)
+                facts |= pretrainer.score(data.test) if data.test else {}
             model.cpu().top = self._encoder.top()
             save_weights(model, self._context.file(_EXT))
-            write_text(record, json.dumps(facts))
-            self._encoder.save(self._own_encoder)
-        return dict(json.loads(record.read_text("utf-8")))
+            write_text(self._record, json.dumps(facts))
+            if self._replaces_encoder:
+                self._encoder.save(self._own_encoder)
+        return dict(json.loads(self._record.read_text("utf-8")))
+
+    @contextmanager
+    def _kept_as_adapter(self, whole: Stack) -> Iterator[None]:
+        """With a rank, `whole` comes out of the block as prediction will rebuild it."""
+        rank = self._settings.external.rank
+        if rank == "all":
+            yield
+            return
+        before = {name: one.clone() for name, one in whole.layers.state_dict().items()}
+        whole.requires_grad_(False).layers.requires_grad_(True)
+        yield
+        save_adapter(whole.layers, before, rank, self._adapter)
+        whole.cpu().requires_grad_(True).layers.load_state_dict(before)
+        apply_adapter(whole.layers, self._adapter)
+
+    @property
+    def _replaces_encoder(self) -> bool:
+        return bool(self._context.external and self._settings.external.rank == "all")
 
     @property
     def _stays_on_hub(self) -> bool:
-        """Only an encoder whose trunk is used as the hub has it can be left there."""
-        return bool(self._origin[1] and self._settings.frozen_layers and not self._context.external)
+        """Only an encoder whose trunk starts as the hub has it can be left there."""
+        return bool(self._origin[1] and self._settings.frozen_layers and not self._replaces_encoder)
 
     @cached_property
     def _origin(self) -> tuple[Path, str | None]:
@@ -247,7 +272,11 @@ class TransformerSystem:
             folder = fetch_encoder(str(facts["encoder"]))
         else:
             folder = self._own_encoder if facts or self._own_encoder.exists() else self._origin[0]
-        return Encoder(folder, self._settings)
+        encoder = Encoder(folder, self._settings)
+        is_pretrained = "external_texts" in facts if facts else self._record.exists()
+        if is_pretrained and self._settings.external.rank != "all":
+            apply_adapter(encoder.whole().layers, self._adapter)
+        return encoder
 
     @cached_property
     def _reader(self) -> Reader:

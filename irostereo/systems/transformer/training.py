@@ -4,26 +4,19 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from irostereo.learn.splits import stratified_parts
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
-from irostereo.pan.external import ExternalData, LabelledText
-from irostereo.pan.measures import accuracy, class_figures
 from irostereo.pan.task import Task
 from irostereo.progress import Advance, Epoch
 from irostereo.settings import TransformerSettings
-from irostereo.store import Array
-from irostereo.systems.base import Facts, Labelled
+from irostereo.systems.base import Labelled
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.members import EmbeddingCnn, Segment, SegmentClassifier
 from irostereo.systems.transformer.stack import Sequences
-
-_EXTERNAL_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -126,52 +119,6 @@ class Trainer:
             advance=self.advance,
         )
 
-    def pretrain(self, model: SegmentClassifier, data: ExternalData) -> Facts:
-        """Tune every layer to tell ironic texts from others. The test texts are only scored."""
-        stage, top = self.settings.external.training, model.top
-        assert top is not None
-
-        def encoded(texts: Sequence[LabelledText]) -> list[tuple[Tensor, int]]:
-            return [(self.reader.passage(text), ironic) for text, ironic in texts]
-
-        def losses(batch: Sequence[tuple[Tensor, int]]) -> Tensor:
-            logits = model.classify(model.summarise(top(Sequences.join(ids for ids, _ in batch))))
-            return example_losses(
-                "ce", logits, torch.tensor([one for _, one in batch], device=logits.device)
-            )
-
-        def truth_and_answers(texts: list[tuple[Tensor, int]]) -> tuple[Array, Array]:
-            with torch.no_grad(), self.hardware.autocast():
-                states = self.reader.run(top, Sequences.join(ids for ids, _ in texts))
-                answers = model.classify(model.summarise(states)).argmax(dim=1)
-            return np.array([ironic for _, ironic in texts]), answers.cpu().numpy()
-
-        texts = encoded(data.train)
-        parts = stratified_parts(
-            np.array([one for _, one in texts]), _EXTERNAL_PARTS, self.rng.getrandbits(32)
-        )
-        aside = (parts == 0) & (stage.select == "inner")
-        fit(
-            model,
-            stage,
-            self.hardware,
-            examples=lambda epoch: [texts[at] for at in np.flatnonzero(~aside)],
-            losses=losses,
-            validate=(
-                (lambda: accuracy(*truth_and_answers([texts[at] for at in np.flatnonzero(aside)])))
-                if aside.any()
-                else None
-            ),
-            rng=self.rng,
-            advance=self.advance,
-        )
-        facts: Facts = {"external_texts": len(data.train)}
-        if data.test:
-            truth, answers = truth_and_answers(encoded(data.test))
-            facts["external_test_f1"] = round(class_figures(truth, answers, 1).f1, 4)
-            facts["external_test_accuracy"] = round(accuracy(truth, answers), 4)
-        return facts
-
     def _weigher(self, train: Labelled, loss: str) -> Callable[[Tensor, list[int]], Tensor]:
         device, settings = self.hardware.device, self.settings
         weights = torch.tensor(
@@ -181,7 +128,7 @@ class Trainer:
         def weigh(logits: Tensor, labels: list[int]) -> Tensor:
             truth = torch.tensor(labels, device=device)
             return weights[truth] * example_losses(
-                loss, logits, truth, settings.gamma, settings.steepness
+                loss, logits, truth, settings.gamma, settings.steepness, settings.label_smoothing
             )
 
         return weigh

@@ -1,0 +1,149 @@
+"""Times irostereo against plain code, and at scale, as Markdown tables. Needs an idle machine."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from benchmarks.harness import Bench, Run, command, header, python, row
+from benchmarks.recipes import every_recipe
+
+_SMALL = "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"
+_LARGE = "FacebookAI/roberta-large"
+_CPU = ("--device", "cpu")
+# Hides the CPU's bf16 instructions and leaves it the rest.
+_NO_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
+_COLUMNS = ("what", "authors", "baseline", "irostereo", "times faster", "same labels")
+
+
+def _compare(what: str, authors: object, baseline: Run, ours: Run, same: str = "") -> None:
+    row(what, authors, baseline, ours, f"{baseline.seconds / ours.seconds:.2f}", same)
+
+
+def _same(first: Sequence[str], second: Sequence[str]) -> str:
+    return f"{sum(a == b for a, b in zip(first, second, strict=True))} of {len(first)}"
+
+
+def _encoder(name: str) -> str:
+    """In another process, because a child's peak memory counts from the size of this one."""
+    code = f"from irostereo.hub import fetch_encoder; print(fetch_encoder({name!r}))"
+    return python("-c", code).printed.strip()
+
+
+def _plain(bench: Bench, task: str, authors: Path, *words: object) -> Run:
+    return python("-m", "benchmarks.plain", task, authors, bench.fresh(), *words)
+
+
+def compact(bench: Bench) -> None:
+    header(*_COLUMNS)
+    authors = bench.authors(60)
+    encoder = _encoder(_SMALL)
+    baseline = _plain(bench, "transformer", authors, encoder, "once", "cpu")
+    ours, answers = bench.predict(authors, "compact", _CPU)
+    _compare("`compact` against one plain pass", 60, baseline, ours)
+    without, _ = bench.predict(authors, "compact", _CPU, _NO_BF16)
+    _compare("the same, on a CPU without bf16", 60, baseline, without)
+    fp32, exact = bench.predict(authors, "compact", _CPU, {"IROSTEREO_PRECISION": "fp32"})
+    _compare("automatic precision against fp32", 60, fp32, ours, _same(answers, exact))
+    _compare("the same, on a CPU without bf16", 60, fp32, without)
+
+
+def early(bench: Bench) -> None:
+    header(*_COLUMNS)
+    full, answers = bench.predict(bench.authors(180), "compact", _CPU)
+    quick, quick_answers = bench.predict(bench.authors(180), "compact", [*_CPU, "--early-exit"])
+    _compare("`--early-exit` against `compact`", 180, full, quick, _same(answers, quick_answers))
+
+
+def _large_model(bench: Bench) -> Path:
+    """All 16 members at full size. Speed does not depend on how well they were trained."""
+    if not ((model := bench.work / "paper") / "manifest.json").exists():
+        settings = (f"encoder={_LARGE}", "training.epochs=1", "conv.training.epochs=1")
+        options = [word for one in settings for word in ("--set", one)]
+        command("train", "-i", bench.authors(8, 1), "-o", model, "--recipe", "paper", *options)
+    return model
+
+
+def paper(bench: Bench) -> None:
+    header(*_COLUMNS)
+    model, authors = _large_model(bench), bench.authors(1)
+    baseline = _plain(bench, "transformer", authors, _encoder(_LARGE), "published", "cpu")
+    _compare("`paper` against 16 plain passes", 1, baseline, bench.predict(authors, model, _CPU)[0])
+    without, _ = bench.predict(authors, model, _CPU, _NO_BF16)
+    _compare("the same, on a CPU without bf16", 1, baseline, without)
+
+
+def gpu(bench: Bench) -> None:
+    header(*_COLUMNS)
+    model, authors, encoder = _large_model(bench), bench.authors(180), _encoder(_LARGE)
+    ours, _ = bench.predict(authors, model, ["--device", "cuda"])
+    baseline = _plain(bench, "transformer", authors, encoder, "published", "cuda")
+    _compare("`paper` against 16 plain passes, GPU", 180, baseline, ours)
+    steps = (
+        python("-m", "benchmarks.step", side, encoder, "cuda", 30) for side in ("plain", "ours")
+    )
+    _compare(
+        "a training step, GPU", "", *(one._replace(seconds=float(one.printed)) for one in steps)
+    )
+
+
+def ngram(bench: Bench) -> None:
+    header(*_COLUMNS)
+    saved, authors = bench.fresh() / "pipeline.pickle", bench.authors(1800)
+    python("-m", "benchmarks.plain", "fit_tfidf", bench.authors(180), saved)
+    baseline = _plain(bench, "tfidf", authors, saved)
+    _compare("`ngram` against scikit-learn", 1800, baseline, bench.predict(authors, "ngram")[0])
+
+
+def startup(bench: Bench) -> None:
+    header("command", "slowest of five")
+    for words in (["--help"], ["predict", "--help"], ["predict", "--vot"], ["train", "-i", "x"]):
+        row(f"`irostereo {' '.join(words)}`", max(command(*words) for _ in range(5)))
+
+
+def scale(bench: Bench) -> None:
+    header("model", "authors", "run", "time an author, relative", "memory, relative")
+    for model, counts in (("ngram", (180, 1800, 18_000)), ("compact", (180, 1800))):
+        first = None
+        for count in counts:
+            options = [*_CPU, "--scores", bench.fresh() / "scores.csv"]
+            run, _ = bench.predict(bench.authors(count), model, options)
+            first = first or run
+            pace = run.seconds / count / (first.seconds / counts[0])
+            row(f"`{model}`", count, run, f"{pace:.2f}", f"{run.peak_mb / first.peak_mb:.2f}")
+
+
+def rate(bench: Bench) -> None:
+    """The ceiling for an encoder: its largest product, done again and again."""
+    header("precision", "GFLOP/s")
+    for dtype in ("float32", "bfloat16"):
+        code = (
+            "import timeit, torch\n"
+            f"x, w = (torch.randn(n, 768, dtype=torch.{dtype}) for n in (1536, 3072))\n"
+            "seconds = min(timeit.repeat(lambda: x @ w.T, number=10, repeat=5)) / 10\n"
+            "print(round(2 * 1536 * 3072 * 768 / seconds / 1e9))"
+        )
+        row(dtype, python("-c", code).printed.strip())
+
+
+PARTS = {one.__name__: one for one in (rate, startup, ngram, compact, early, paper, scale, gpu)}
+PARTS["recipes"] = every_recipe
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--work", type=click.Path(path_type=Path), help="Keep inputs and models here.")
+def main(corpus: Path, parts: Sequence[str], work: Path | None) -> None:
+    if not (corpus / "truth.txt").exists():
+        raise click.UsageError(f"{corpus}: expected a language folder with its truth.txt")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (work or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in parts or [name for name in PARTS if name != "gpu"]:
+            PARTS[name](Bench(corpus.resolve(), folder))
+
+
+if __name__ == "__main__":
+    main()
