@@ -96,6 +96,15 @@ def ngram(bench: Bench) -> None:
     _compare("`ngram` against scikit-learn", 1800, baseline, bench.predict(authors, "ngram")[0])
 
 
+def ray(bench: Bench) -> None:
+    header(*_COLUMNS)
+    alone, answers = bench.predict(bench.authors(1800), "ngram")
+    shared, shared_answers = bench.predict(bench.authors(1800), "ngram", ["--ray", "local"])
+    _compare(
+        "`ngram --ray local` against `ngram`", 1800, alone, shared, _same(answers, shared_answers)
+    )
+
+
 def startup(bench: Bench) -> None:
     header("command", "slowest of five")
     for words in (["--help"], ["predict", "--help"], ["predict", "--vot"], ["train", "-i", "x"]):
@@ -127,7 +136,9 @@ def rate(bench: Bench) -> None:
         row(dtype, python("-c", code).printed.strip())
 
 
-PARTS = {one.__name__: one for one in (rate, startup, ngram, compact, early, paper, scale, gpu)}
+PARTS = {
+    one.__name__: one for one in (rate, startup, ngram, compact, early, paper, scale, ray, gpu)
+}
 PARTS["recipes"] = every_recipe
 
 

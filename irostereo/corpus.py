@@ -147,6 +147,8 @@ def _corpus(
     is_dev = np.array([one.is_dev for one in examples])
     training_labels = [label for label, dev in zip(labels, is_dev, strict=True) if not dev]
     task = infer_task(training_labels, recipe.columns, recipe.measure, origin)
+    is_muted = any(system.is_muted() for system in recipe.systems.values())
+    task = task.model_copy(update={"by_column": not is_muted})
     for label in set(labels) - set(task.classes):
         raise DataError(f"{origin}: the dev set has {SEPARATOR.join(label)}, which training lacks")
     truth = np.array([task.classes.index(label) for label in labels])

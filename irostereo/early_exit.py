@@ -17,7 +17,8 @@ from irostereo.voting import choose_members, lead, member_weights
 FEWEST_AUTHORS = 200
 # The surest disagreement that was seen is unlikely to be the surest that there is.
 _SAFETY = 1.25
-_LEAST_LEAD = 1.0
+# Even where none was seen, an exit needs this share of the median lead.
+_LEAST_LEAD = 0.25
 
 
 class _Candidate(NamedTuple):
@@ -32,7 +33,8 @@ def fit_thresholds(leads: Sequence[Array], agrees: Sequence[Array]) -> list[floa
     left = np.ones(len(leads[0]), dtype=bool)
     thresholds = []
     for ahead, same in zip(leads, agrees, strict=True):
-        thresholds.append(max(_LEAST_LEAD, _SAFETY * float(ahead[left & ~same].max(initial=0))))
+        surest_mistake = ahead[left & ~same].max(initial=0)
+        thresholds.append(float(max(_SAFETY * surest_mistake, _LEAST_LEAD * np.median(ahead))))
         left &= ahead <= thresholds[-1]
     return thresholds
 

@@ -119,6 +119,10 @@ class SystemSettings(Settings):
         """The training runs that could look at held-out authors."""
         return []
 
+    def is_muted(self) -> bool:
+        """Whether its losses draw its probabilities towards even shares."""
+        return False
+
     def adapts(self) -> bool:
         """Whether it learns from the unlabelled text of a second distribution."""
         return False
@@ -163,6 +167,9 @@ class TransformerSettings(SystemSettings):
     def authors_per_pass(self) -> int:
         # Tuned layers may have to be loaded again for each pass, so their passes are long.
         return 1 if self.frozen_layers in ("all", self.layers) else 256
+
+    def is_muted(self) -> bool:
+        return bool(self.label_smoothing or self.members.keys() & {"focal", "cewf"})
 
     def stages(self) -> list[Stage]:
         return [self.training, *([self.conv.training] if "conv" in self.members else [])]

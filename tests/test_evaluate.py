@@ -80,7 +80,10 @@ def test_two_runs_are_compared_author_by_author(run, truth, tmp_path):
 def test_members_are_scored_from_saved_votes(run, trained, options, row):
     scores = read_manifest(trained("compact")).languages["en"].scores
     result = json.loads(run("evaluate", "-m", trained("compact"), "--json", *options).stdout)
-    assert result["accuracy"] == (getattr(scores, row) if row else scores.members["transformer.conv"]).accuracy
+    assert (
+        result["accuracy"]
+        == (getattr(scores, row) if row else scores.members["transformer.conv"]).accuracy
+    )
     assert result["languages"]["en"]["authors"] == 24
 
 

@@ -4,11 +4,14 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import irostereo
+from irostereo.corpus import load_corpora
 from irostereo.errors import DataError
 from irostereo.pan.datasets import open_dataset
+from irostereo.recipe import load_recipe
 from tests import planted
 
 BOTS = ("bot:::bot", "human:::female", "human:::male")
@@ -96,3 +99,11 @@ def test_raw_tweets_score_as_their_masked_form(recipe, trained):
         }
     )
     assert raw.probabilities == masked.probabilities
+
+
+@pytest.mark.parametrize(("recipe", "expected"), [("compact", "bot"), ("ngram", "human")])
+def test_muted_votes_do_not_favour_the_value_with_more_classes(recipe, expected, tmp_path):
+    labels = ("bot:::bot", "human:::female", "human:::male")
+    data = planted.write_dataset(tmp_path, authors=24, seed=1, labels=labels)
+    task = load_corpora(data, load_recipe(recipe))["en"].task
+    assert task.classes[task.decide(np.array([[0.44, 0.28, 0.28]]))[0]][0] == expected

@@ -23,13 +23,18 @@ class Task(BaseModel):
     columns: tuple[str, ...]
     classes: tuple[Label, ...]
     measure: Literal["accuracy", "macro_f1"]
+    by_column: bool = True
+    """False for votes that are drawn towards even shares, where summing over classes would favour
+    whichever value has the most classes."""
 
     @property
     def class_names(self) -> list[str]:
         return [SEPARATOR.join(label) for label in self.classes]
 
     def decide(self, probabilities: Array) -> Array:
-        """Each row's class: the likeliest value of one column, then of the next given that."""
+        """Each row's class: the likeliest, or `by_column` each column's given those before."""
+        if not self.by_column:
+            return np.asarray(probabilities.argmax(axis=1))
         allowed = np.ones(probabilities.shape, dtype=bool)
         for values in np.array(self.classes).T:
             same_value = values[:, None] == values[None, :]
