@@ -18,7 +18,7 @@ FEWEST_AUTHORS = 200
 # The surest disagreement that was seen is unlikely to be the surest that there is.
 _SAFETY = 1.25
 # Even where none was seen, an exit needs this share of the median lead.
-_LEAST_LEAD = 0.25
+_LEAST_LEAD = 0.5
 
 
 class _Candidate(NamedTuple):

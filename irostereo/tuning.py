@@ -68,7 +68,8 @@ def default_space(recipe: Recipe, fixed: Collection[str]) -> Space:
         f"{name}.{key}": values
         for name, system in recipe.systems.items()
         for key, values in _around(system).items()
-        if system.weight and not any(one in fixed for one in (key, f"{name}.{key}", f"systems.{name}.{key}"))
+        if system.weight
+        and not any(one in fixed for one in (key, f"{name}.{key}", f"systems.{name}.{key}"))
     }
     if not space:
         raise RecipeError("--set fixes all that would be searched; say what to vary with --search")

@@ -6,6 +6,7 @@ import torch
 
 from irostereo.errors import DeviceError
 from irostereo.nn import hardware
+from irostereo.nn.attention import in_pieces
 from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, linear_rate
 from irostereo.nn.losses import example_losses
@@ -150,3 +151,13 @@ def test_smoothing_mixes_in_the_losses_of_the_other_labels(name):
     own, other = (example_losses(name, logits, labels) for labels in (truth, 1 - truth))
     smoothed = example_losses(name, logits, truth, smoothing=0.2)
     torch.testing.assert_close(smoothed, 0.9 * own + 0.1 * other)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_attention_in_pieces_equals_the_fused_kernel(masked):
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 2, 9, 6, 8).transpose(2, 3)
+    owners = torch.randint(3, (2, 9))
+    mask = owners[:, None, :, None] == owners[:, None, None, :] if masked else None
+    expected = torch.nn.functional.scaled_dot_product_attention(query, key, value, mask)
+    torch.testing.assert_close(in_pieces(query, key, value, mask), expected)

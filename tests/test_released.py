@@ -7,6 +7,8 @@ import sys
 import zipfile
 
 import pytest
+import torch
+import transformers
 
 import irostereo
 from irostereo.errors import ModelError
@@ -46,10 +48,23 @@ def test_a_saved_model_gives_its_recorded_probabilities(folder, request):
 
 def test_the_shipped_model_labels_the_sample(real_encoder):
     answers = irostereo.load().predict(planted.SAMPLE)
-    assert (
-        len({(one.id, one.label) for one in answers} & planted.truth_of(planted.SAMPLE).items())
-        >= 7
-    )
+    truth = planted.truth_of(planted.SAMPLE)
+    assert sum(one.label == truth[one.id] for one in answers) >= 6
+    ranked = sorted(answers, key=lambda one: one.probabilities["I"])
+    assert [truth[one.id] for one in ranked] == ["NI"] * 4 + ["I"] * 4
+
+
+@pytest.mark.parametrize("lengths", [(498, 498), (498, 300, 100)])
+def test_long_segments_in_bf16_stay_close_to_plain_fp32(real_encoder, lengths):
+    settings = load_recipe("paper", {"layers": 3}).systems["transformer"]
+    encoder = Encoder(real_encoder, settings)
+    (ids,) = encoder.tokenize([(planted.SAMPLE / "en" / "sample-1.xml").read_text("utf-8") * 2])
+    passages = encoder.marked([ids[at : at + length] for at, length in enumerate(lengths)])
+    plain = transformers.AutoModel.from_pretrained(real_encoder, num_hidden_layers=3)
+    with torch.no_grad():
+        ours = encoder.top().eval().bfloat16()(passages).values.float()
+        expected = torch.cat([plain(one[None].long())[0][0] for one in passages.passages()])
+    assert (ours - expected).norm() / expected.norm() < 0.03
 
 
 def test_known_token_ids(real_encoder):

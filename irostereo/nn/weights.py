@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 
+import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import nn
 
 from irostereo.errors import ModelError
 from irostereo.nn.hardware import Module
-from irostereo.store import read_arrays, write_arrays
+from irostereo.store import write_arrays
 
 
 def save_weights(module: nn.Module, path: Path) -> None:
@@ -36,12 +38,15 @@ def hollow_copy(module: Module, dtype: torch.dtype) -> Module:
 
 def load_weights(module: nn.Module, path: Path) -> None:
     """`module` is on the CPU, or is a `hollow_copy`. It keeps its own precision."""
-    state = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
-    for name, present in module.state_dict().items():
-        if name in state:
-            state[name] = state[name].to(present.dtype)
     try:
+        # Mapped, not read: the change of precision is then the only copy.
+        state = safetensors.torch.load_file(path)
+        for name, present in module.state_dict().items():
+            if name in state:
+                state[name] = state[name].to(present.dtype, copy=True)
         module.load_state_dict(state, strict=True, assign=True)
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"{path}: cannot be read: {error}") from error
     except RuntimeError as error:
         cause = " ".join(str(error).split())[:300]
         raise ModelError(f"{path}: does not match the model's recipe: {cause}") from error

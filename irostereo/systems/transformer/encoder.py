@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from irostereo.errors import ModelError, OutputError, RecipeError
+from irostereo.nn.attention import ATTENTION
 from irostereo.nn.weights import hollow_copy
 from irostereo.settings import TransformerSettings
 from irostereo.systems.transformer.stack import Sequences, Stack, first_position
@@ -51,7 +52,7 @@ class Encoder:
                     config=config,
                     dtype=torch.float32,
                     add_pooling_layer=False,
-                    attn_implementation="sdpa",
+                    attn_implementation=ATTENTION,
                     output_loading_info=True,
                 )
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
