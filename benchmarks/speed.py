@@ -112,15 +112,23 @@ def startup(bench: Bench) -> None:
 
 
 def scale(bench: Bench) -> None:
-    header("model", "authors", "run", "time an author, relative", "memory, relative")
-    for model, counts in (("ngram", (180, 1800, 18_000)), ("compact", (180, 1800))):
+    header("model", "tweets each", "authors", "run", "time an author, relative", "memory, relative")
+    cases = (("ngram", None, (180, 1800, 18_000)), ("compact", 40, (180, 1800)))
+    for model, tweets, counts in cases:
         first = None
         for count in counts:
             options = [*_CPU, "--scores", bench.fresh() / "scores.csv"]
-            run, _ = bench.predict(bench.authors(count), model, options)
+            run, _ = bench.predict(bench.authors(count, tweets), model, options)
             first = first or run
             pace = run.seconds / count / (first.seconds / counts[0])
-            row(f"`{model}`", count, run, f"{pace:.2f}", f"{run.peak_mb / first.peak_mb:.2f}")
+            row(
+                f"`{model}`",
+                tweets or "all",
+                count,
+                run,
+                f"{pace:.2f}",
+                f"{run.peak_mb / first.peak_mb:.2f}",
+            )
 
 
 def rate(bench: Bench) -> None:

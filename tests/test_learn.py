@@ -65,7 +65,17 @@ def test_projection_equals_truncated_svd():
     assert Projection.fit(matrix[:20], 1000)[1].shape == (20, 20)
 
 
-@given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=9), min_size=2, max_size=5))
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from([0, 1, 5, 2**14, 2**14 + 1, 2**31, 2**32 - 2, 2**32 - 1]),
+            min_size=1,
+            max_size=9,
+        ),
+        min_size=2,
+        max_size=5,
+    )
+)
 def test_one_look_up_for_all_folds_equals_one_for_each(documents):
     asked, *others = (ngrams.count(ngrams.Symbols(np.array(one), None)) for one in documents)
     each = [Tfidf.fit([one], 1, "all") for one in others]

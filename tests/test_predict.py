@@ -72,7 +72,9 @@ def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monk
     assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
 
 
-def test_large_members_run_one_at_a_time(trained, unseen, monkeypatch):
+@pytest.mark.parametrize("ahead", [(), ("cpu", "cuda")])
+def test_large_members_run_one_at_a_time(ahead, trained, unseen, monkeypatch):
+    monkeypatch.setattr(system, "_LOADS_AHEAD", ahead)
     expected = irostereo.load(trained("paper")).predict(unseen, explain=True)
     monkeypatch.setattr(system, "_PARAMETERS_IN_MEMORY", 1)
     held, judge = set(), system.TransformerSystem._judge

@@ -1,3 +1,4 @@
+import re
 import zlib
 from collections import Counter
 from itertools import pairwise
@@ -152,3 +153,15 @@ def test_the_shortcut_in_masking_skips_nothing(parts, kinds):
     tweet = "".join(parts)
     # This ending is never masked, but it turns the shortcut off.
     assert mask(tweet, kinds) + " /" == mask(tweet + " /", kinds)
+
+
+@given(
+    st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("a_ İ\x00\x1c²")), max_size=4)
+)
+def test_words_are_those_of_the_plain_pattern(tweets):
+    expected = [
+        (zlib.crc32(word.encode()), at)
+        for at, tweet in enumerate(tweets)
+        for word in re.findall(r"\w+|[^\w\s]", tweet.lower())
+    ]
+    assert list(zip(*ngrams.words(tweets), strict=True)) == expected

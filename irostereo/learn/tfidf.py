@@ -9,6 +9,8 @@ import numpy as np
 from irostereo.store import Array
 from irostereo.text.ngrams import Counts
 
+_BUCKET_SHIFT = 14
+
 
 class Vector(NamedTuple):
     """A sparse vector of length one."""
@@ -75,13 +77,24 @@ class Vocabularies:
     def __init__(self, each: Sequence[Tfidf]) -> None:
         self._each = each
         self._hashes = np.unique(np.concatenate([one.hashes for one in each]))
+        edges = np.arange(2 ** (32 - _BUCKET_SHIFT), dtype=np.uint32) << _BUCKET_SHIFT
+        self._bucket_starts = np.searchsorted(self._hashes, edges).astype(np.int32)
         self._columns = np.full((len(each), len(self._hashes)), -1, dtype=np.int32)
         for columns, one in zip(self._columns, each, strict=True):
             columns[np.searchsorted(self._hashes, one.hashes)] = np.arange(len(one.hashes))
 
+    def _places(self, hashes: Array) -> Array:
+        """As `searchsorted`, but most hashes are settled by their first bits alone."""
+        buckets = hashes >> _BUCKET_SHIFT
+        places: Array = self._bucket_starts.take(buckets)
+        further = np.flatnonzero(self._hashes.take(places, mode="clip") < hashes)
+        places[further] = np.searchsorted(self._hashes, hashes.take(further))
+        return places
+
     def vectors(self, document: Counts) -> list[Vector]:
-        known, places = look_up(self._hashes, document.hashes)
-        known = np.flatnonzero(known)
+        places = self._places(document.hashes)
+        known = np.flatnonzero(self._hashes.take(places, mode="clip") == document.hashes)
+        places = places.take(known)
         vectors = []
         for one, columns in zip(self._each, self._columns.take(places, axis=1), strict=True):
             own = np.flatnonzero(columns >= 0)

@@ -52,6 +52,8 @@ def make_author(author_id: str, lang: str | None, tweets: Iterable[str], origin:
 
 def _canonical_text(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.isascii():
+        return text
     return unicodedata.normalize("NFC", _LONE_SURROGATE.sub("\ufffd", text))
 
 
@@ -89,5 +91,8 @@ def parse_author(content: bytes, author_id: str, folder_lang: str | None, origin
     lang = language_code(root.get("lang"), origin)
     if lang and folder_lang and lang != folder_lang:
         raise DataError(f"{origin}: lang is {lang!r}, but its folder is for {folder_lang!r}")
-    tweets = ("".join(document.itertext()) for document in root.iter("{*}document"))
+    tweets = (
+        "".join(document.itertext()) if len(document) else document.text or ""
+        for document in root.iter("{*}document")
+    )
     return make_author(author_id, lang or folder_lang, tweets, origin)

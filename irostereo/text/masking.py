@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 PLACEHOLDER = re.compile(r"#(USER|URL|HASHTAG)#")
 
+_ONLY_PLACEHOLDERS = re.compile(r"[^#]*+(?:#(?:USER|URL|HASHTAG)#[^#]*+)*+")
 _MASKABLE = re.compile(
     r"(?P<kept>#(?:USER|URL|HASHTAG)#)"
     r"|(?P<URL>(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]\"'”’])"
@@ -19,7 +20,7 @@ def mask(tweet: str, kinds: tuple[str, ...] = ("USER", "URL", "HASHTAG")) -> str
     if not (
         ("URL" in kinds and ("/" in tweet or "w." in tweet or "W." in tweet))
         or ("USER" in kinds and "@" in tweet)
-        or ("HASHTAG" in kinds and "#" in tweet and "#" in PLACEHOLDER.sub("", tweet))
+        or ("HASHTAG" in kinds and "#" in tweet and not _ONLY_PLACEHOLDERS.fullmatch(tweet))
     ):
         return tweet
     return _MASKABLE.sub(

@@ -4,17 +4,14 @@ Rolling the hashes in NumPy is what makes the linear systems fast, and a saved v
 holds no readable text. Saved models depend on these exact values.
 """
 
-import re
 import zlib
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from irostereo.store import Array
 
-_WORD = re.compile(r"\w+|[^\w\s]")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,22 +32,38 @@ class Counts(NamedTuple):
         return Counts(self.hashes, 1 + np.log(self.counts))
 
 
-def _symbols(codes: Array, lengths: list[int]) -> Symbols:
-    return Symbols(codes, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
+def _code_points(texts: list[str]) -> Symbols:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype="<u4")
+    return Symbols(codes, np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, texts))))
+
+
+def _kinds(letters: Array) -> tuple[Array, Array]:
+    """Which code points can be part of a word, and which are not white space."""
+    text = letters.view("<U1")
+    return np.strings.isalnum(text) | (text == "_"), ~np.strings.isspace(text)
+
+
+_LATIN_KINDS = _kinds(np.arange(256, dtype="<u4"))
 
 
 def words(texts: Sequence[str]) -> Symbols:
     """Lower-cased words; each punctuation mark or emoji is a word too."""
-    found = [_WORD.findall(text.lower()) for text in texts]
-    codes = map(zlib.crc32, " ".join(chain.from_iterable(found)).encode().split())
-    return _symbols(np.fromiter(codes, dtype=np.uint32), [len(tweet) for tweet in found])
+    letters, tweet = _code_points([f" {text.lower()}" for text in texts])
+    in_word, visible = (one.take(letters, mode="clip") for one in _LATIN_KINDS)
+    rare = np.flatnonzero(letters > 255)
+    in_word[rare], visible[rare] = _kinds(letters.take(rare))
+    starts = visible & ~(in_word & np.roll(in_word, 1))
+    # With a space before every word, one split finds them all, sooner than a pattern would.
+    spaced = np.full(len(letters) + starts.sum(), ord(" "), dtype="<u4")
+    places = np.flatnonzero(visible)
+    spaced[places + starts.cumsum(dtype=np.int32).take(places)] = letters.take(places)
+    found = spaced.tobytes().decode("utf-32-le").encode().split()
+    return Symbols(np.fromiter(map(zlib.crc32, found), np.uint32, len(found)), tweet[starts])
 
 
 def characters(texts: Sequence[str]) -> Symbols:
     """Characters, between markers that let n-grams see how a tweet starts and ends."""
-    joined = "".join(f"\x02{text}\x03" for text in texts)
-    codes = np.frombuffer(joined.encode("utf-32-le"), dtype="<u4")
-    return _symbols(codes, [len(text) + 2 for text in texts])
+    return _code_points([f"\x02{text}\x03" for text in texts])
 
 
 def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
@@ -72,8 +85,9 @@ def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
 
 
 def count(symbols: Symbols) -> Counts:
-    hashes, counts = np.unique(symbols.codes, return_counts=True)
-    return Counts(hashes, counts.astype(np.float32))
+    hashes = np.sort(symbols.codes)
+    starts, counts = _runs(hashes)
+    return Counts(hashes.take(starts), counts.astype(np.float32))
 
 
 def owners_by_hash(symbols: Symbols) -> tuple[Array, Array]:
@@ -82,6 +96,10 @@ def owners_by_hash(symbols: Symbols) -> tuple[Array, Array]:
     packed = np.sort(
         symbols.codes.astype(np.uint64) << np.uint64(32) | symbols.tweet.astype(np.uint64)
     )
-    hashes = packed >> np.uint64(32)
-    starts = np.flatnonzero(np.append(len(hashes) > 0, hashes[1:] != hashes[:-1]))
-    return packed.astype(np.int32), np.diff(starts, append=len(hashes))
+    return packed.astype(np.int32), _runs(packed >> np.uint64(32))[1]
+
+
+def _runs(ascending: Array) -> tuple[Array, Array]:
+    """Where each run of equal values starts, and its length."""
+    starts = np.flatnonzero(np.append(len(ascending) > 0, ascending[1:] != ascending[:-1]))
+    return starts, np.diff(starts, append=len(ascending))

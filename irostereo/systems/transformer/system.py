@@ -30,6 +30,8 @@ from irostereo.systems.transformer.stack import Stack
 from irostereo.systems.transformer.training import Trainer
 
 _PARAMETERS_IN_MEMORY = 200_000_000
+# On a CPU, a loading thread takes more from the running member than it saves.
+_LOADS_AHEAD = ("cuda",)
 _EXT = Slot("ext", 0)
 
 
@@ -179,20 +181,22 @@ class TransformerSystem:
         return logits.flip(1) if source == _EXT and ironic_first else logits
 
     def _in_turn(self, groups: list[list[Slot]]) -> Iterator[_Members]:
-        """Each group's members. A lone group stays loaded; else the next loads while one runs."""
+        """A lone group stays loaded. On a GPU, the next group loads while one runs."""
         if groups != [self._in_memory[0]]:
             self._in_memory = ([], {})
         if len(groups) == 1:
             if not self._in_memory[0]:
                 self._in_memory = (groups[0], self._load(groups[0]))
             yield self._in_memory[1]
-            return
-        with ThreadPoolExecutor(1) as loader:
-            coming = loader.submit(self._load, groups[0])
-            for following in [*groups[1:], []]:
-                members = coming.result()
-                coming = loader.submit(self._load, following)
-                yield members
+        elif self._hardware.device.type not in _LOADS_AHEAD:
+            yield from map(self._load, groups)
+        else:
+            with ThreadPoolExecutor(1) as loader:
+                coming = loader.submit(self._load, groups[0])
+                for following in [*groups[1:], []]:
+                    members = coming.result()
+                    coming = loader.submit(self._load, following)
+                    yield members
 
     def _load(self, slots: list[Slot]) -> _Members:
         loaded = {}
