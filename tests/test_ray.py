@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import socket
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -56,10 +58,10 @@ def assert_same(ours, expected):
     assert shares == pytest.approx(wanted, abs=1e-3)
 
 
-def node_of(state, job, advance):
+def whereabouts(state, job, advance):
     import ray
 
-    return ray.get_runtime_context().get_node_id()
+    return job, ray.get_runtime_context().get_node_id(), os.getpid()
 
 
 def die(state, job, advance):
@@ -91,11 +93,13 @@ def test_a_wrong_address_fails_at_once(trained, unseen):
         model.predict(unseen, ray="locl")
 
 
-def test_a_worker_killed_midway_changes_no_answer(cluster, trained, crowd, caplog):
+def test_workers_killed_midway_change_no_answer(cluster, trained, crowd, caplog):
     model = irostereo.load(trained("compact"))
     results = model.stream(open_dataset(crowd)[0].entries, Question(), ray=cluster.address)
     answers = [next(results) for _ in range(40)]
-    os.kill(worker_pids()[0], signal.SIGKILL)
+    # Both, because one alone might never be given another job.
+    for pid in worker_pids():
+        os.kill(pid, signal.SIGKILL)
     answers += results
     assert "a Ray worker died" in caplog.text
     assert_same(answers, model.predict(crowd))
@@ -133,18 +137,20 @@ def test_a_job_that_kills_every_worker_ends_the_run(cluster):
 
 
 def test_both_nodes_work_and_one_can_be_lost(cluster):
+    (doomed,) = cluster.worker_nodes
     with spread(None, cluster.address, device="cpu", cheap=True) as workers:
-        nodes = set()
-        for node in workers.map(node_of, ((job, unreported) for job in range(20_000))):
-            if len(nodes := nodes | {node}) == 2:
-                break
-        assert len(nodes) == 2
-    with spread(None, cluster.address, device="cpu", cheap=True) as workers:
-        results = workers.map(node_of, [(job, unreported) for job in range(100)])
-        next(results)
-        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
-        rest = list(results)
-    assert (len(rest), rest[-1]) == (99, cluster.head_node.node_id)
+        results = workers.map(whereabouts, ((job, unreported) for job in range(200_000)))
+        pids = {}
+        while len(pids) < 2:
+            last, node, pid = next(results)
+            pids[node] = pid
+        cluster.remove_node(doomed, allow_graceful=False)
+        # A worker outlives its raylet for a moment, but would not outlive its machine.
+        with suppress(ProcessLookupError):
+            os.kill(pids[doomed.node_id], signal.SIGKILL)
+        jobs, nodes, _ = zip(*islice(results, 100), strict=True)
+    assert list(jobs) == list(range(last + 1, last + 101))
+    assert nodes[-1] == cluster.head_node.node_id
 
 
 @pytest.mark.parametrize(
