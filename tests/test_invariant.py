@@ -3,12 +3,15 @@ import shutil
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
 
 import irostereo
 from irostereo.errors import DataError
 from irostereo.learn.classifiers import class_probabilities
 from irostereo.learn.fitting import Fitter
-from irostereo.learn.shift_mask import invariant_features
+from irostereo.learn.shift_mask import invariant_features, single_feature_aucs
+from irostereo.learn.splits import stratified_parts
 from irostereo.pan.authors import Author
 from irostereo.pan.task import Task
 from irostereo.shift import shift_auc
@@ -25,6 +28,21 @@ def test_the_three_views_of_a_tweet():
         == "mention uppercase_w , lowercase_w mixed_w number lowercase_w ! ! 😂 hashtag url"
     )
     assert tokens.characters(TWEET) == "@ann WOW, so Nice 4 ao!! 😂 #fun #URL#"
+
+
+@pytest.mark.parametrize("rows", [14, 301])
+def test_a_regrown_forest_equals_a_new_one_for_each_feature(rows):
+    rng = np.random.default_rng(rows)
+    is_second = np.arange(rows) % 3 == 0
+    features = np.maximum(rng.normal(size=(rows, 6)) + np.outer(is_second, np.arange(6) / 3), 0)
+    features[:, 0] = 0
+    fit = stratified_parts(is_second, 2, 7) == 0
+    expected = []
+    for column in features.T[:, :, None]:
+        forest = RandomForestClassifier(10, min_samples_leaf=0.05, random_state=7)
+        guesses = forest.fit(column[fit], is_second[fit]).predict_proba(column[~fit])
+        expected.append(roc_auc_score(is_second[~fit], guesses[:, 1]))
+    assert single_feature_aucs(features, is_second, 7) == pytest.approx(expected)
 
 
 def test_masking_removes_planted_features_and_raises_accuracy_on_the_shifted_set():

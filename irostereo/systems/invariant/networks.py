@@ -23,7 +23,7 @@ class TweetEncoder(nn.Module):
 
     def __init__(self, vocabulary: Array, embedding_size: int) -> None:
         super().__init__()
-        self.register_buffer("vocabulary", torch.from_numpy(vocabulary))
+        self.register_buffer("vocabulary", torch.from_numpy(vocabulary.astype(np.int64)))
         self.embedding = nn.Embedding(len(vocabulary) + 2, embedding_size, padding_idx=_PADDING)
 
     def rows(self, tweets: Sequence[Array]) -> Tensor:

@@ -21,7 +21,7 @@ from irostereo.settings import InvariantSettings, Stage
 from irostereo.store import Array, read_arrays
 from irostereo.systems.base import Context, Labelled, Slot
 from irostereo.systems.invariant import networks
-from irostereo.systems.invariant.tokens import VIEWS, hashed
+from irostereo.systems.invariant.tokens import Symbols
 from irostereo.systems.invariant.word_vectors import word_table
 from irostereo.text.ngrams import Counts
 
@@ -34,8 +34,14 @@ class Stages:
     """An `encoding` names the views of a tweet that are joined: `w2v`, `w2v-syn` and so on."""
 
     def __init__(
-        self, settings: InvariantSettings, context: Context, hardware: Hardware, fold: int
+        self,
+        settings: InvariantSettings,
+        context: Context,
+        hardware: Hardware,
+        symbols: Symbols,
+        fold: int,
     ) -> None:
+        self._symbols = symbols
         self._settings = settings
         self._context = context
         self._hardware = hardware
@@ -121,23 +127,21 @@ class Stages:
         views = encoding.split("-")
         for view in views:
             if (view, author) not in self._tweet_vectors:
-                self._tweet_vectors[view, author] = self._encode_tweets(view, author.tweets)
+                self._tweet_vectors[view, author] = self._encode_tweets(view, author)
         return torch.cat([self._tweet_vectors[view, author] for view in views], dim=1)
 
-    def _encode_tweets(self, view: str, tweets: Sequence[str]) -> Tensor:
+    def _encode_tweets(self, view: str, author: Author) -> Tensor:
         def blank() -> networks.TweetEncoder:
             saved = read_arrays(self._file(view))
             return self._new_tweet_encoder(
                 view, saved["vocabulary"], saved["embedding.weight"].shape[1]
             )
 
-        model = self._loaded(view, blank)
+        model, tweets = self._loaded(view, blank), self._symbols.of(author, view)
         vectors = []
         with torch.no_grad(), self._hardware.autocast():
             for start in range(0, len(tweets), _TWEETS_AT_ONCE):
-                rows = model.rows(
-                    [hashed(VIEWS[view](one)) for one in tweets[start : start + _TWEETS_AT_ONCE]]
-                )
+                rows = model.rows(tweets[start : start + _TWEETS_AT_ONCE])
                 vectors.append(
                     model(rows.to(self._hardware.device)).to("cpu", self._hardware.dtype)
                 )
@@ -163,7 +167,7 @@ class Stages:
                 model.embedding.weight.data[2:] = torch.from_numpy(vectors)
                 save_weights(model, self._file(view))
                 return
-            symbols = [hashed(VIEWS[view](tweet)) for tweet in tweets]
+            symbols = [one for author in train.authors for one in self._symbols.of(author, view)]
             distinct = [Counts(one, one) for one in map(np.unique, symbols)]
             model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
             # Each tweet is labelled with its author's class.

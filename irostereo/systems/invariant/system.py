@@ -13,6 +13,7 @@ from irostereo.settings import InvariantSettings
 from irostereo.store import Array, Arrays, read_arrays, write_arrays
 from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
 from irostereo.systems.invariant.stages import Stages
+from irostereo.systems.invariant.tokens import Symbols
 from irostereo.systems.invariant.word_vectors import check_word_vectors
 
 _MASKING_PARTS = 3
@@ -25,6 +26,7 @@ class InvariantSystem:
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
+        self._symbols = Symbols(keeps_all=context.cache is not None)
         self._stages: dict[int, Stages] = {}
         self._classifiers: dict[Slot, Arrays] = {}
 
@@ -122,7 +124,9 @@ class InvariantSystem:
 
     def _fold(self, fold: int) -> Stages:
         if fold not in self._stages:
-            self._stages[fold] = Stages(self._settings, self._context, self._hardware, fold)
+            self._stages[fold] = Stages(
+                self._settings, self._context, self._hardware, self._symbols, fold
+            )
         return self._stages[fold]
 
     def _classifier(self, slot: Slot) -> Arrays:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from irostereo.pan.authors import Author
 from irostereo.store import Array
-from irostereo.text.masking import PLACEHOLDER, mask
+from irostereo.text.masking import mask
 from irostereo.text.schemes import plain
 
 _WORD = re.compile(r"[^\W_]+")
-_SHAPED = re.compile(rf"{PLACEHOLDER.pattern}|[^\W_]+|\S")
-_PLACEHOLDER_WORDS = {"USER": "mention", "URL": "url", "HASHTAG": "hashtag"}
+_PLACEHOLDER_WORDS = {"#USER#": "mention", "#URL#": "url", "#HASHTAG#": "hashtag"}
+_SHAPED = re.compile("|".join([*_PLACEHOLDER_WORDS, _WORD.pattern, r"\S"]))
 
 
 def words(tweet: str) -> list[str]:
@@ -23,15 +24,12 @@ def words(tweet: str) -> list[str]:
 
 def shapes(tweet: str) -> list[str]:
     """SYN: each word as its letter case alone; punctuation and emoji as they are."""
-    return [
-        _PLACEHOLDER_WORDS.get(hit[1]) or _shape(hit[0])
-        for hit in _SHAPED.finditer(mask(plain(tweet)))
-    ]
+    return list(map(_shape, _SHAPED.findall(mask(plain(tweet)))))
 
 
 def _shape(token: str) -> str:
     if not token.isalnum():
-        return token
+        return _PLACEHOLDER_WORDS.get(token, token)
     if token.isdigit():
         return "number"
     return "uppercase_w" if token.isupper() else "lowercase_w" if token.islower() else "mixed_w"
@@ -46,7 +44,7 @@ def characters(tweet: str) -> str:
 
 
 def hashed(tokens: Iterable[str]) -> Array:
-    return np.array([zlib.crc32(token.encode()) for token in tokens], dtype=np.int64)
+    return np.fromiter(map(zlib.crc32, map(str.encode, tokens)), np.uint32)
 
 
 VIEWS: dict[str, Callable[[str], Sequence[str]]] = {
@@ -54,3 +52,20 @@ VIEWS: dict[str, Callable[[str], Sequence[str]]] = {
     "syn": shapes,
     "chars": characters,
 }
+
+
+class Symbols:
+    """Reads an author once for all folds. Unless it `keeps_all`, it keeps only the latest."""
+
+    def __init__(self, keeps_all: bool) -> None:
+        self._keeps_all = keeps_all
+        self._read: dict[Author, dict[str, list[Array]]] = {}
+
+    def of(self, author: Author, view: str) -> list[Array]:
+        """Each tweet's hashed symbols."""
+        if not (self._keeps_all or author in self._read):
+            self._read.clear()
+        views = self._read.setdefault(author, {})
+        if view not in views:
+            views[view] = [hashed(VIEWS[view](tweet)) for tweet in author.tweets]
+        return views[view]
