@@ -185,3 +185,11 @@ def test_the_training_report(trained, open_page):
     assert all(
         text in page.inner_text("body") for text in ("answered NI", "fold 1", "selection scores")
     )
+
+
+@pytest.mark.parametrize(("decided_by", "is_said"), [("ngram", True), ("full vote", False)])
+def test_the_report_says_who_was_decided_early(decided_by, is_said, open_page, tmp_path):
+    answer = Prediction("a", "en", {"type": "I"}, {"I": 0.9}, 1, 200, False, decided_by=decided_by)
+    write_prediction_report(tmp_path / "report.html", [answer], [], "compact", True)
+    remark = open_page(tmp_path / "report.html").inner_text("#remark")
+    assert (f"Decided early, by {decided_by}." in remark) == is_said

@@ -10,7 +10,7 @@ from irostereo import card
 from irostereo.heldout import HeldOut
 from irostereo.manifest import Language, Manifest
 from irostereo.pan.measures import reliability
-from irostereo.prediction import Failure, Prediction
+from irostereo.prediction import FULL_VOTE, Failure, Prediction
 from irostereo.store import write_text
 from irostereo.voting import choose_members, member_weights
 
@@ -48,6 +48,7 @@ def write_prediction_report(
             "agreement": round(one.agreement, 4),
             "tweets": one.tweets,
             "short": one.too_short,
+            "early": one.decided_by if one.decided_by != FULL_VOTE else None,
             "for": shown(one.tweets_for),
             "against": shown(one.tweets_against),
         }

@@ -40,6 +40,7 @@ function showEvidence(author) {
   find("name").textContent = `${author.id}: ${author.label}, ${percent(author.probability)}`;
   find("remark").textContent =
     (author.short ? "Too few tweets for the model's usual accuracy. " : "") +
+    (author.early ? `Decided early, by ${author.early}. ` : "") +
     "Tweets are compared with this author's other tweets.";
   for (const side of ["for", "against"]) {
     find(side).replaceChildren(...author[side].map((tweet) => element("li", tweet)));
