@@ -125,9 +125,8 @@ class CrossValidation:
         voters = choose_members(weights, None)
         whole = corpus.data.median_tweets
         sample = self._sample_to_cut_short()
-        cheap = all(system.is_cheap for system in recipe.systems.values())
         with spread(
-            self._work, self._ray, device=self._work.context.device, cheap=cheap
+            self._work, self._ray, device=self._work.context.device, cheap=recipe.is_cheap
         ) as workers:
             self._prepare(workers)
             self._fit_members(workers)

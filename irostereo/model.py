@@ -29,11 +29,6 @@ class Model:
         verify_files(folder, self.manifest)
         self._device = device
         self._answerer = Answerer(folder.absolute(), self.manifest, device)
-        self._systems = [
-            system
-            for part in self.manifest.languages.values()
-            for system in part.recipe.systems.values()
-        ]
 
     @property
     def hardware(self) -> str:
@@ -100,9 +95,10 @@ class Model:
                     code,
                     FEWEST_AUTHORS,
                 )
-        cheap = all(system.is_cheap for system in self._systems)
+        recipes = [part.recipe for part in self.manifest.languages.values()]
+        cheap = all(recipe.is_cheap for recipe in recipes)
         with spread(self._answerer, ray, device=self._device, cheap=cheap) as workers:
-            size = max(system.authors_per_pass() for system in self._systems)
+            size = max(one.authors_per_pass() for it in recipes for one in it.systems.values())
             if ray:
                 size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
             jobs = (

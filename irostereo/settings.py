@@ -284,6 +284,10 @@ class Recipe(Settings):
             raise ValueError("columns must differ from each other, and from id and lang")
         return self
 
+    @property
+    def is_cheap(self) -> bool:
+        return all(system.is_cheap for system in self.systems.values())
+
     def selects_on_held_out(self) -> bool:
         stages = (stage for system in self.systems.values() for stage in system.stages())
         return any(stage.select == "held_out" for stage in stages)

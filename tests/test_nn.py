@@ -10,6 +10,7 @@ from irostereo.nn.attention import in_pieces
 from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, linear_rate
 from irostereo.nn.losses import example_losses
+from irostereo.nn.packed import PackedLinear, pack_linears
 from irostereo.progress import unreported
 from irostereo.settings import Convolution, EmbeddingConvolution, Stage
 from irostereo.systems.transformer.members import EmbeddingCnn
@@ -161,3 +162,20 @@ def test_attention_in_pieces_equals_the_fused_kernel(masked):
     mask = owners[:, None, :, None] == owners[:, None, None, :] if masked else None
     expected = torch.nn.functional.scaled_dot_product_attention(query, key, value, mask)
     torch.testing.assert_close(in_pieces(query, key, value, mask), expected)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "auto"])
+@pytest.mark.parametrize("rows", [1, 7, 3000])
+def test_packed_linears_equal_plain_fp32(precision, rows, monkeypatch):
+    monkeypatch.setenv("IROSTEREO_PRECISION", precision)
+    if not (chosen := choose("cpu")).has_onednn:
+        pytest.skip("needs an x86 CPU with AVX2")
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(70, 130), torch.nn.GELU(), torch.nn.Linear(130, 9))
+    inputs = torch.randn(rows, 2, 70).transpose(0, 1)
+    with torch.no_grad():
+        expected = layers(inputs)
+        ours = pack_linears(layers.to(chosen.dtype), chosen)(inputs)
+    assert [type(one) for one in layers[::2]] == [PackedLinear] * 2
+    tolerance = 1e-5 if chosen.dtype == torch.float32 else 0.02
+    torch.testing.assert_close(ours.float(), expected, atol=tolerance, rtol=0)

@@ -9,8 +9,9 @@ import pytest
 
 import irostereo
 from irostereo.errors import DataError, ModelError
+from irostereo.nn import packed
 from irostereo.pan.datasets import open_dataset
-from irostereo.systems.transformer import documents, system
+from irostereo.systems.transformer import documents, loading, system
 from tests import planted
 
 
@@ -70,13 +71,16 @@ def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monk
     assert predictions("fp16") == pytest.approx(plain, abs=0.02)
     monkeypatch.setattr(documents, "_BATCH_TOKENS", {"cpu": 1, "cuda": 1})
     assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
+    monkeypatch.setattr(packed, "_OPERATORS", ("_not_in_this_torch",))
+    monkeypatch.delattr(packed, "PackedLinear")
+    assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
 
 
 @pytest.mark.parametrize("ahead", [(), ("cpu", "cuda")])
 def test_large_members_run_one_at_a_time(ahead, trained, unseen, monkeypatch):
-    monkeypatch.setattr(system, "_LOADS_AHEAD", ahead)
+    monkeypatch.setattr(loading, "_LOADS_AHEAD", ahead)
     expected = irostereo.load(trained("paper")).predict(unseen, explain=True)
-    monkeypatch.setattr(system, "_PARAMETERS_IN_MEMORY", 1)
+    monkeypatch.setattr(loading, "_PARAMETERS_IN_MEMORY", 1)
     held, judge = set(), system.TransformerSystem._judge
 
     def counting(self, document, members, *arguments):

@@ -26,6 +26,8 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
     name: str
+    has_onednn: bool = False
+    """Whether oneDNN has fast products for this device and precision."""
 
     def __str__(self) -> str:
         precision = next(name for name, dtype in _PRECISIONS.items() if dtype == self.dtype)
@@ -111,15 +113,18 @@ def _cpu(remark: str = "") -> Hardware:
         os.environ.setdefault(cache_size, "64")
     features = torch.cpu.get_capabilities()
     ceiling = os.environ.get("ONEDNN_MAX_CPU_ISA") or "ALL"
+    has_onednn = bool(features.get("avx2") and torch.backends.mkldnn.is_available())
     has_bf16 = (
-        (features.get("avx512_bf16") or features.get("amx_bf16"))
-        and torch.backends.mkldnn.is_available()
+        has_onednn
+        and (features.get("avx512_bf16") or features.get("amx_bf16"))
         and re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", ceiling.upper())
     )
     threads = torch.get_num_threads()
     name = f"cpu{remark}, {threads} thread{'s' if threads > 1 else ''}"
+    fastest = torch.bfloat16 if has_bf16 else torch.float32
+    dtype = _precision(fastest)
     return Hardware(
-        torch.device("cpu"), _precision(torch.bfloat16 if has_bf16 else torch.float32), name
+        torch.device("cpu"), dtype, name, has_onednn and dtype in (fastest, torch.float32)
     )
 
 

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from irostereo.nn.hardware import Hardware, ShrinkingBatch
+from irostereo.nn.packed import pack_linears
 from irostereo.pan.authors import Author
 from irostereo.settings import TransformerSettings
 from irostereo.store import fingerprint, replacing
@@ -154,6 +155,7 @@ class Reader:
                 for weight in trunk.parameters():
                     digest.update(weight.detach().cpu().view(torch.uint8).numpy().data)
                 self._trunk_key = digest.hexdigest()
+            pack_linears(trunk, self._hardware)
         return self._trunk
 
     def _cache_file(self, tokens: Sequences, kind: str) -> Path | None:

@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 
@@ -15,7 +13,7 @@ from irostereo.hub import fetch_encoder, locate_encoder
 from irostereo.nn.adapter import apply_adapter, save_adapter
 from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.loop import seeded
-from irostereo.nn.weights import load_weights, save_weights
+from irostereo.nn.weights import save_weights
 from irostereo.pan.authors import Author
 from irostereo.pan.external import ExternalData
 from irostereo.progress import Advance, Epoch, log
@@ -24,28 +22,10 @@ from irostereo.store import write_text
 from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.encoder import Encoder
-from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.loading import EXT, Loader, Members, source_of, sources_of
 from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.stack import Stack
 from irostereo.systems.transformer.training import Trainer
-
-_PARAMETERS_IN_MEMORY = 200_000_000
-# On a CPU, a loading thread takes more from the running member than it saves.
-_LOADS_AHEAD = ("cuda",)
-_EXT = Slot("ext", 0)
-
-
-class _Loaded(NamedTuple):
-    classifier: SegmentClassifier
-    cnn: EmbeddingCnn | None
-
-
-_Members = dict[Slot, _Loaded]
-
-
-def _source(slot: Slot) -> Slot:
-    """The segment classifier whose pass gives `slot` its answer."""
-    return {"conv": Slot("cewf", slot.fold), "ext": _EXT}.get(slot.member, slot)
 
 
 class TransformerSystem:
@@ -56,7 +36,6 @@ class TransformerSystem:
         self._own_encoder = context.folder / "encoder"
         self._adapter = context.folder / "adapter.safetensors"
         self._record = context.folder / "pretraining.json"
-        self._in_memory: tuple[list[Slot], _Members] = ([], {})
 
     @property
     def hardware(self) -> str:
@@ -97,13 +76,15 @@ class TransformerSystem:
                 self._settings, self._context.task, self._reader, self._hardware, rng, advance
             )
             if slot.member == "conv":
-                source = self._load_classifier(_source(slot))
-                model = cnn = self._hardware.place(self._new_cnn(source))
+                source = self._loader.classifier(source_of(slot))
+                model = cnn = self._hardware.place(self._loader.new_cnn(source))
                 history = trainer.fit_cnn(
                     cnn, source, *split.for_stage(self._settings.conv.training, split_seed)
                 )
             else:
-                model = classifier = self._hardware.place(self._new_classifier(self._encoder.top()))
+                model = classifier = self._hardware.place(
+                    self._loader.new_classifier(self._encoder.top())
+                )
                 history = trainer.fit_classifier(
                     classifier, slot.member, *split.for_stage(self._settings.training, split_seed)
                 )
@@ -118,15 +99,11 @@ class TransformerSystem:
         explain: bool = False,
     ) -> list[Judgement]:
         documents = [self._reader.documents(author) for author in authors]
-        sources = list(dict.fromkeys(map(_source, slots)))
-        at_once = max(1, _PARAMETERS_IN_MEMORY // max(1, self._encoder.top_parameters()))
+        sources = sources_of(slots)
         by_tweet = self._settings.segments.encode == "tweet"
         judgements = [Judgement({}) for _ in authors]
-        groups = [
-            [slot for slot in slots if _source(slot) in sources[start : start + at_once]]
-            for start in range(0, len(sources), at_once)
-        ]
-        for wanted, members in zip(groups, self._in_turn(groups), strict=True):
+        groups = self._loader.groups(slots)
+        for wanted, members in zip(groups, self._loader.in_turn(groups), strict=True):
             explains = explain and wanted is groups[0]
             for at, blocks in enumerate(documents):
                 segments, pushes = Judgement.join(
@@ -144,30 +121,30 @@ class TransformerSystem:
                 )
                 advance(len(members) / (len(sources) * len(authors)))
         if self._context.cache:
-            self._in_memory = ([], {})
+            self._loader.forget()
         return judgements
 
     def _judge(
-        self, document: Document, members: _Members, slots: Sequence[Slot], explain: bool
+        self, document: Document, members: Members, slots: Sequence[Slot], explain: bool
     ) -> Judgement:
         """A tweet's push is the logits that it gets as a segment of its own."""
         segments = self._reader.segments(document) if self._settings.head == "pooled" else None
         logits, pushes = {}, []
         with torch.no_grad(), self._hardware.autocast():
-            for source in dict.fromkeys(map(_source, slots)):
+            for source in sources_of(slots):
                 classifier, cnn = members[source]
                 cnn = cnn if (conv := Slot("conv", source.fold)) in slots else None
                 vectors, embeddings = classifier.read(self._reader, document, embed=cnn is not None)
                 # The pre-trained model learnt from single texts.
                 logits[source] = self._in_class_order(
-                    source, classifier.classify(vectors, None if source == _EXT else segments)
+                    source, classifier.classify(vectors, None if source == EXT else segments)
                 )
                 if cnn:
                     logits[conv] = cnn(embeddings, logits[source])[None]
                 if explain:
                     pushes.append(self._in_class_order(source, classifier.classify(vectors)))
         shares = {
-            slot: logits[_EXT if slot.member == "ext" else slot].softmax(dim=1).cpu().numpy()
+            slot: logits[EXT if slot.member == "ext" else slot].softmax(dim=1).cpu().numpy()
             for slot in slots
         }
         if not explain:
@@ -178,49 +155,7 @@ class TransformerSystem:
     def _in_class_order(self, source: Slot, logits: torch.Tensor) -> torch.Tensor:
         """The pre-trained model's second output means "ironic"."""
         ironic_first = self._context.task.class_names[0] == self._settings.external.positive_label
-        return logits.flip(1) if source == _EXT and ironic_first else logits
-
-    def _in_turn(self, groups: list[list[Slot]]) -> Iterator[_Members]:
-        """A lone group stays loaded. On a GPU, the next group loads while one runs."""
-        if groups != [self._in_memory[0]]:
-            self._in_memory = ([], {})
-        if len(groups) == 1:
-            if not self._in_memory[0]:
-                self._in_memory = (groups[0], self._load(groups[0]))
-            yield self._in_memory[1]
-        elif self._hardware.device.type not in _LOADS_AHEAD:
-            yield from map(self._load, groups)
-        else:
-            with ThreadPoolExecutor(1) as loader:
-                coming = loader.submit(self._load, groups[0])
-                for following in [*groups[1:], []]:
-                    members = coming.result()
-                    coming = loader.submit(self._load, following)
-                    yield members
-
-    def _load(self, slots: list[Slot]) -> _Members:
-        loaded = {}
-        for source in dict.fromkeys(map(_source, slots)):
-            classifier, cnn = self._load_classifier(source), None
-            if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
-                load_weights(cnn := self._new_cnn(classifier), self._context.file(conv))
-                self._hardware.place(cnn)
-            loaded[source] = _Loaded(classifier, cnn)
-        return loaded
-
-    def _load_classifier(self, slot: Slot) -> SegmentClassifier:
-        top = self._encoder.top(load_as=self._hardware.dtype)
-        classifier = self._new_classifier(top, 2 if slot == _EXT else None)
-        load_weights(classifier, self._context.file(slot))
-        return self._hardware.place(classifier)
-
-    def _new_classifier(self, top: Stack | None, classes: int | None = None) -> SegmentClassifier:
-        classes = classes or len(self._context.task.classes)
-        return SegmentClassifier(top, self._encoder.hidden_size, classes, self._settings)
-
-    def _new_cnn(self, source: SegmentClassifier) -> EmbeddingCnn:
-        classes = len(self._context.task.classes)
-        return EmbeddingCnn(source.embedding_size, classes, self._settings.conv)
+        return logits.flip(1) if source == EXT and ironic_first else logits
 
     def _pretrain(self, data: ExternalData) -> Facts:
         """Tune the encoder in place. The file that is saved last marks the stage as finished."""
@@ -228,7 +163,7 @@ class TransformerSystem:
         if not (self._own_encoder if self._replaces_encoder else self._record).exists():
             whole, facts = self._encoder.whole(), Facts(external_texts=len(data.train))
             with seeded(self._context.seed_for("external")) as rng:
-                model = self._new_classifier(whole, 2)
+                model = self._loader.new_classifier(whole, 2)
                 pretrainer = Pretrainer(model, self._reader, self._hardware)
                 with self._kept_as_adapter(whole):
                     self._hardware.place(model)
@@ -236,7 +171,7 @@ class TransformerSystem:
                 self._hardware.place(model)
                 facts |= pretrainer.score(data.test) if data.test else {}
             model.cpu().top = self._encoder.top()
-            save_weights(model, self._context.file(_EXT))
+            save_weights(model, self._context.file(EXT))
             write_text(self._record, json.dumps(facts))
             if self._replaces_encoder:
                 self._encoder.save(self._own_encoder)
@@ -281,6 +216,10 @@ class TransformerSystem:
         if is_pretrained and self._settings.external.rank != "all":
             apply_adapter(encoder.whole().layers, self._adapter)
         return encoder
+
+    @cached_property
+    def _loader(self) -> Loader:
+        return Loader(self._encoder, self._settings, self._context, self._hardware)
 
     @cached_property
     def _reader(self) -> Reader:

@@ -1,0 +1,105 @@
+"""Builds members, and keeps as many trained ones loaded as memory allows."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from irostereo.nn.hardware import Hardware
+from irostereo.nn.packed import pack_linears
+from irostereo.nn.weights import load_weights
+from irostereo.settings import TransformerSettings
+from irostereo.systems.base import Context, Slot
+from irostereo.systems.transformer.encoder import Encoder
+from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.stack import Stack
+
+_PARAMETERS_IN_MEMORY = 200_000_000
+# On a CPU, a loading thread takes more from the running member than it saves.
+_LOADS_AHEAD = ("cuda",)
+
+EXT = Slot("ext", 0)
+
+
+class _Loaded(NamedTuple):
+    classifier: SegmentClassifier
+    cnn: EmbeddingCnn | None
+
+
+Members = dict[Slot, _Loaded]
+
+
+def source_of(slot: Slot) -> Slot:
+    """The segment classifier whose pass gives `slot` its answer."""
+    return {"conv": Slot("cewf", slot.fold), "ext": EXT}.get(slot.member, slot)
+
+
+def sources_of(slots: Sequence[Slot]) -> list[Slot]:
+    return list(dict.fromkeys(map(source_of, slots)))
+
+
+class Loader:
+    def __init__(
+        self, encoder: Encoder, settings: TransformerSettings, context: Context, hardware: Hardware
+    ) -> None:
+        self._encoder = encoder
+        self._settings = settings
+        self._context = context
+        self._hardware = hardware
+        self._in_memory: tuple[list[Slot], Members] = ([], {})
+
+    def new_classifier(self, top: Stack | None, classes: int | None = None) -> SegmentClassifier:
+        classes = classes or len(self._context.task.classes)
+        return SegmentClassifier(top, self._encoder.hidden_size, classes, self._settings)
+
+    def new_cnn(self, source: SegmentClassifier) -> EmbeddingCnn:
+        classes = len(self._context.task.classes)
+        return EmbeddingCnn(source.embedding_size, classes, self._settings.conv)
+
+    def classifier(self, slot: Slot) -> SegmentClassifier:
+        """A trained one, for inference alone."""
+        top = self._encoder.top(load_as=self._hardware.dtype)
+        classifier = self.new_classifier(top, 2 if slot == EXT else None)
+        load_weights(classifier, self._context.file(slot))
+        if top:
+            pack_linears(top, self._hardware)
+        return self._hardware.place(classifier)
+
+    def groups(self, slots: Sequence[Slot]) -> list[list[Slot]]:
+        """The slots, in groups that fit in memory."""
+        sources = sources_of(slots)
+        at_once = max(1, _PARAMETERS_IN_MEMORY // max(1, self._encoder.top_parameters()))
+        return [
+            [slot for slot in slots if source_of(slot) in sources[start : start + at_once]]
+            for start in range(0, len(sources), at_once)
+        ]
+
+    def in_turn(self, groups: list[list[Slot]]) -> Iterator[Members]:
+        """A lone group stays loaded. On a GPU, the next group loads while one runs."""
+        if groups != [self._in_memory[0]]:
+            self.forget()
+        if len(groups) == 1:
+            if not self._in_memory[0]:
+                self._in_memory = (groups[0], self._load(groups[0]))
+            yield self._in_memory[1]
+        elif self._hardware.device.type not in _LOADS_AHEAD:
+            yield from map(self._load, groups)
+        else:
+            with ThreadPoolExecutor(1) as loader:
+                coming = loader.submit(self._load, groups[0])
+                for following in [*groups[1:], []]:
+                    members = coming.result()
+                    coming = loader.submit(self._load, following)
+                    yield members
+
+    def forget(self) -> None:
+        self._in_memory = ([], {})
+
+    def _load(self, slots: list[Slot]) -> Members:
+        loaded = {}
+        for source in sources_of(slots):
+            classifier, cnn = self.classifier(source), None
+            if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
+                load_weights(cnn := self.new_cnn(classifier), self._context.file(conv))
+                self._hardware.place(cnn)
+            loaded[source] = _Loaded(classifier, cnn)
+        return loaded
