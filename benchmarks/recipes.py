@@ -1,35 +1,48 @@
 """Times each recipe's training and prediction, the reports and `evaluate`."""
 
-from benchmarks.harness import Bench, command, header, python, row
+from collections.abc import Iterator
+from pathlib import Path
 
-# Only these get every input: the others would add half an hour.
-_QUICK = ("ngram", "svm", "lr", "rf", "cnn")
-_COLUMNS = ("train 180", "predict 1", "1, Python", "180", "180, Python", "180, `--report`", "1,800")
-_FROM_PYTHON = "import irostereo, sys; irostereo.load(sys.argv[1]).predict(sys.argv[2])"
+from benchmarks.harness import Bench, Run, command, header, python, row
+
+_RECIPES = ("ngram", "svm", "lr", "rf", "cnn", "invariant", "blend", "compact")
+# These would take a quarter of an hour for 1,800 authors; the `scale` part pays that for one.
+_WITH_ENCODER = ("blend", "compact")
+_COLUMNS = (
+    *("train 180", "Python"),
+    *("predict 1", "Python"),
+    *("180", "Python", "`--report`"),
+    *("1,800", "Python"),
+)
+_TRAIN = "import irostereo, sys; irostereo.train(*sys.argv[1:3], recipe=sys.argv[3])"
+_PREDICT = "import irostereo, sys; irostereo.load(sys.argv[1]).predict(sys.argv[2])"
+
+
+def _runs(bench: Bench, recipe: str) -> Iterator[Run]:
+    one, some, model = bench.authors(1), bench.authors(180), bench.fresh()
+    yield command("train", "-i", some, "-o", model, "--recipe", recipe)
+    yield python("-c", _TRAIN, some, bench.fresh(), recipe)
+    yield from _both_ways(bench, one, model)
+    yield from _both_ways(bench, some, model)
+    yield bench.predict(some, model, ["--report", bench.fresh() / "report.html"])[0]
+    if recipe not in _WITH_ENCODER:
+        yield from _both_ways(bench, bench.authors(1800), model)
+
+
+def _both_ways(bench: Bench, authors: Path, model: Path) -> Iterator[Run]:
+    yield bench.predict(authors, model)[0]
+    yield python("-c", _PREDICT, model, authors)
 
 
 def every_recipe(bench: Bench) -> None:
     header("recipe", *_COLUMNS)
-    one, some, many = map(bench.authors, (1, 180, 1800))
-    for recipe in (*_QUICK, "invariant", "compact"):
-        model = bench.fresh()
-        runs = [
-            command("train", "-i", some, "-o", model, "--recipe", recipe),
-            bench.predict(one, model)[0],
-            python("-c", _FROM_PYTHON, model, one),
-            bench.predict(some, model)[0],
-        ]
-        if recipe in _QUICK:
-            runs += [
-                python("-c", _FROM_PYTHON, model, some),
-                bench.predict(some, model, ["--report", bench.fresh() / "report.html"])[0],
-                bench.predict(many, model)[0],
-            ]
-        cells = [f"{run.seconds:.1f}" for run in runs]
+    for recipe in _RECIPES:
+        cells = [f"{run.seconds:.1f}" for run in _runs(bench, recipe)]
         row(f"`{recipe}`", *cells, *[""] * (len(_COLUMNS) - len(cells)))
 
-    header("`evaluate`, authors", "run")
+    header("authors", "`evaluate`", "`ngram --report`")
     for count in (1, 180, 1800):
         authors, answers = bench.authors(count), bench.fresh()
-        command("predict", "-i", authors, "-o", answers, "-m", "ngram")
-        row(count, command("evaluate", "-p", answers, "-t", authors))
+        report = ["--report", bench.fresh() / "report.html"]
+        reported = command("predict", "-i", authors, "-o", answers, "-m", "ngram", *report)
+        row(count, command("evaluate", "-p", answers, "-t", authors), reported)

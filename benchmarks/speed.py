@@ -10,6 +10,7 @@ from benchmarks.harness import Bench, Run, command, header, python, row
 from benchmarks.recipes import every_recipe
 
 _SMALL = "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"
+_BASE = "FacebookAI/roberta-base"
 _LARGE = "FacebookAI/roberta-large"
 _CPU = ("--device", "cpu")
 # Hides the CPU's bf16 instructions and leaves it the rest.
@@ -56,18 +57,25 @@ def early(bench: Bench) -> None:
     _compare("`--early-exit` against `compact`", 180, full, quick, _same(answers, quick_answers))
 
 
-def _large_model(bench: Bench) -> Path:
-    """All 16 members at full size. Speed does not depend on how well they were trained."""
-    if not ((model := bench.work / "paper") / "manifest.json").exists():
-        settings = (f"encoder={_LARGE}", "training.epochs=1", "conv.training.epochs=1")
+def _barely_trained(bench: Bench, recipe: str, encoder: str) -> Path:
+    """All members at full size. Speed does not depend on how well they were trained."""
+    if not ((model := bench.work / recipe) / "manifest.json").exists():
+        settings = (f"encoder={encoder}", "training.epochs=1", "conv.training.epochs=1")
         options = [word for one in settings for word in ("--set", one)]
-        command("train", "-i", bench.authors(8, 1), "-o", model, "--recipe", "paper", *options)
+        command("train", "-i", bench.authors(8, 1), "-o", model, "--recipe", recipe, *options)
     return model
+
+
+def _compare_steps(what: str, encoder: str, device: str, count: int) -> None:
+    runs = (
+        python("-m", "benchmarks.step", side, encoder, device, count) for side in ("plain", "ours")
+    )
+    _compare(what, "", *(one._replace(seconds=float(one.printed)) for one in runs))
 
 
 def paper(bench: Bench) -> None:
     header(*_COLUMNS)
-    model, authors = _large_model(bench), bench.authors(1)
+    model, authors = _barely_trained(bench, "paper", _LARGE), bench.authors(1)
     baseline = _plain(bench, "transformer", authors, _encoder(_LARGE), "published", "cpu")
     _compare("`paper` against 16 plain passes", 1, baseline, bench.predict(authors, model, _CPU)[0])
     without, _ = bench.predict(authors, model, _CPU, _NO_BF16)
@@ -76,16 +84,23 @@ def paper(bench: Bench) -> None:
 
 def gpu(bench: Bench) -> None:
     header(*_COLUMNS)
-    model, authors, encoder = _large_model(bench), bench.authors(180), _encoder(_LARGE)
+    model = _barely_trained(bench, "paper", _LARGE)
+    authors, encoder = bench.authors(180), _encoder(_LARGE)
     ours, _ = bench.predict(authors, model, ["--device", "cuda"])
     baseline = _plain(bench, "transformer", authors, encoder, "published", "cuda")
     _compare("`paper` against 16 plain passes, GPU", 180, baseline, ours)
-    steps = (
-        python("-m", "benchmarks.step", side, encoder, "cuda", 30) for side in ("plain", "ours")
-    )
-    _compare(
-        "a training step, GPU", "", *(one._replace(seconds=float(one.printed)) for one in steps)
-    )
+    _compare_steps("a training step, GPU", encoder, "cuda", 30)
+
+
+def tuned(bench: Bench) -> None:
+    """The recipes that tune every layer, as far as a CPU can afford them."""
+    header(*_COLUMNS)
+    for recipe, encoder in (("paper", _LARGE), ("roberta-irony", _BASE)):
+        _compare_steps(f"a training step of `{recipe}`", _encoder(encoder), "cpu", 2)
+    header("`roberta-irony`, authors", "run")
+    model = _barely_trained(bench, "roberta-irony", _BASE)
+    for count in (1, 18):
+        row(count, bench.predict(bench.authors(count), model, _CPU)[0])
 
 
 def ngram(bench: Bench) -> None:
@@ -112,40 +127,27 @@ def startup(bench: Bench) -> None:
 
 
 def scale(bench: Bench) -> None:
-    header("model", "tweets each", "authors", "run", "time an author, relative", "memory, relative")
-    cases = (("ngram", None, (180, 1800, 18_000)), ("compact", 40, (180, 1800)))
-    for model, tweets, counts in cases:
+    header("model", "authors", "run", "time an author, relative", "memory, relative")
+    for model, counts in (("ngram", (180, 1800, 18_000)), ("compact", (180, 1800))):
         first = None
         for count in counts:
             options = [*_CPU, "--scores", bench.fresh() / "scores.csv"]
-            run, _ = bench.predict(bench.authors(count, tweets), model, options)
+            run, _ = bench.predict(bench.authors(count), model, options)
             first = first or run
             pace = run.seconds / count / (first.seconds / counts[0])
-            row(
-                f"`{model}`",
-                tweets or "all",
-                count,
-                run,
-                f"{pace:.2f}",
-                f"{run.peak_mb / first.peak_mb:.2f}",
-            )
+            row(f"`{model}`", count, run, f"{pace:.2f}", f"{run.peak_mb / first.peak_mb:.2f}")
 
 
 def rate(bench: Bench) -> None:
-    """The ceiling for an encoder: its largest product, done again and again."""
-    header("precision", "GFLOP/s")
-    for dtype in ("float32", "bfloat16"):
-        code = (
-            "import timeit, torch\n"
-            f"x, w = (torch.randn(n, 768, dtype=torch.{dtype}) for n in (1536, 3072))\n"
-            "seconds = min(timeit.repeat(lambda: x @ w.T, number=10, repeat=5)) / 10\n"
-            "print(round(2 * 1536 * 3072 * 768 / seconds / 1e9))"
-        )
-        row(dtype, python("-c", code).printed.strip())
+    header("precision", "GFLOP/s, plain torch", "packed")
+    for precision in ("fp32", "auto"):
+        rates = python("-m", "benchmarks.rate", variables={"IROSTEREO_PRECISION": precision})
+        row(*rates.printed.split())
 
 
 PARTS = {
-    one.__name__: one for one in (rate, startup, ngram, compact, early, paper, scale, ray, gpu)
+    one.__name__: one
+    for one in (rate, startup, ngram, compact, early, paper, tuned, scale, ray, gpu)
 }
 PARTS["recipes"] = every_recipe
 

@@ -1,10 +1,11 @@
 """The benchmarks still run. No time is asserted."""
 
+import re
 import sys
 
 import pytest
 
-from benchmarks import plain, speed, step
+from benchmarks import plain, rate, speed, step
 from benchmarks.harness import Bench
 from tests import planted
 
@@ -38,3 +39,8 @@ def test_a_benchmark_prints_its_row(dataset, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(Bench, "authors", lambda self, count: authors(self, min(count, 30)))
     speed.ngram(Bench(dataset / "en", tmp_path))
     assert capsys.readouterr().out.splitlines()[-1].startswith("| `ngram` against scikit-learn |")
+
+
+def test_the_rate_is_given_plain_and_packed(capsys):
+    rate.main(rows=8)
+    assert re.fullmatch(r"(float32|bfloat16) \d+ \d+\n", capsys.readouterr().out)
