@@ -9,14 +9,16 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from irostereo.learn.calibration import softmax
 from irostereo.learn.classifiers import class_probabilities
-from irostereo.learn.fitting import export_forest, export_linear, export_svm
+from irostereo.learn.fitting import _SVM_GRID, Fitter, export_forest, export_linear, export_svm
 from irostereo.learn.svd import Projection
 from irostereo.learn.tfidf import Tfidf, Vocabularies
+from irostereo.pan.task import Task
 from irostereo.store import read_arrays, write_arrays
 from irostereo.text import ngrams
 from tests import planted
@@ -42,6 +44,21 @@ def test_a_saved_classifier_gives_the_same_probabilities(kind, classes, tmp_path
         arrays, expected = export_svm(fitted, rows, 2), softmax(margins / 2)
     write_arrays(tmp_path / "model", arrays)
     assert class_probabilities(read_arrays(tmp_path / "model"), new) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_svm_search_picks_what_a_plain_grid_search_does(kernel):
+    rows = np.random.default_rng(1).normal(size=(90, 3))
+    signal = rows.sum(axis=1) if kernel == "linear" else np.square(rows).sum(axis=1) - 2.4
+    truth = (signal > 0).astype(int)
+    inner = StratifiedKFold(4, shuffle=True, random_state=0)
+    plain = GridSearchCV(SVC(), _SVM_GRID, cv=inner).fit(rows, truth).best_estimator_
+    assert plain.kernel == kernel
+    task = Task(columns=("type",), classes=(("a",), ("b",)), measure="accuracy")
+    shares = class_probabilities(Fitter(rows, truth, task, 0).searched_svm(), rows)
+    # The temperature scales the margins, and changes nothing else.
+    margins, expected = np.log(shares[:, 1] / shares[:, 0]), plain.decision_function(rows)
+    assert margins / margins.std() == pytest.approx(expected / expected.std(), abs=1e-4)
 
 
 def test_tfidf_equals_scikit_learns():

@@ -1,17 +1,21 @@
 """Fits scikit-learn classifiers and exports them as the arrays that `classifiers` runs."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import joblib
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.model_selection import (
     GridSearchCV,
+    ParameterGrid,
     RandomizedSearchCV,
     StratifiedKFold,
     cross_val_predict,
+    cross_val_score,
 )
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
@@ -22,8 +26,8 @@ from irostereo.pan.task import Task
 from irostereo.store import Array, Arrays
 
 _SVM_GRID = [
-    {"estimator__kernel": ["linear"], "estimator__C": [0.1, 1, 10, 100]},
-    {"estimator__kernel": ["rbf"], "estimator__C": [1, 10, 100], "estimator__gamma": [0.1, 1]},
+    {"kernel": ["linear"], "C": [0.1, 1, 10, 100]},
+    {"kernel": ["rbf"], "C": [1, 10, 100], "gamma": [0.1, 1]},
 ]
 _LR_GRID = {"C": [0.1, 1, 10, 100, 1000]}
 _FOREST_SPACE = {
@@ -32,6 +36,11 @@ _FOREST_SPACE = {
     "min_samples_leaf": [1, 2, 4],
     "max_features": ["sqrt", 0.1],
 }
+
+
+def _in_threads() -> Any:
+    """The solvers release the GIL, and processes would need shared memory."""
+    return joblib.parallel_config(backend="threading")
 
 
 def _per_class(values: Array) -> Array:
@@ -101,10 +110,20 @@ class Fitter:
         }
 
     def searched_svm(self) -> Arrays:
-        search = GridSearchCV(
-            OneVsRestClassifier(SVC(class_weight=self._class_weight)), _SVM_GRID, **self._search
-        )
-        return self._calibrated_svm(self._best(search))
+        # libsvm would compute each kernel anew for every C, class and inner fold.
+        @cache
+        def kernel(gamma: float | None) -> Any:
+            rows = self._features
+            return rbf_kernel(rows, gamma=gamma) if gamma else linear_kernel(rows)
+
+        def score(settings: dict[str, Any]) -> float:
+            model = self._svm(kernel="precomputed", C=settings["C"])
+            products = kernel(settings.get("gamma"))
+            return float(cross_val_score(model, products, self._truth, **self._search).mean())
+
+        with _in_threads():
+            best = max(ParameterGrid(_SVM_GRID), key=score)
+        return self._calibrated_svm(self._svm(**best))
 
     def searched_regression(self) -> Arrays:
         model = LogisticRegression(max_iter=2000, class_weight=self._class_weight)
@@ -118,8 +137,7 @@ class Fitter:
         return export_forest(self._best(search))
 
     def rbf_svm(self, c: float, gamma: float) -> Arrays:
-        model = OneVsRestClassifier(SVC(C=c, gamma=gamma, class_weight=self._class_weight))
-        return self._calibrated_svm(model.fit(self._features, self._truth))
+        return self._calibrated_svm(self._svm(C=c, gamma=gamma))
 
     def linked_linear_svm(
         self, c: float, versions: Sequence[Any], apart: int
@@ -158,13 +176,16 @@ class Fitter:
         penalty = self._features.var(axis=0).sum()
         return np.asarray(Ridge(penalty).fit(self._features, logits).coef_.T)
 
-    def _calibrated_svm(self, fitted: OneVsRestClassifier) -> Arrays:
+    def _svm(self, **settings: Any) -> OneVsRestClassifier:
+        return OneVsRestClassifier(SVC(class_weight=self._class_weight, **settings))
+
+    def _calibrated_svm(self, model: OneVsRestClassifier) -> Arrays:
+        fitted = model.fit(self._features, self._truth)
         margins = cross_val_predict(
             fitted, self._features, self._truth, cv=self._inner, method="decision_function"
         )
         return export_svm(fitted, self._features, fit_temperature(_per_class(margins), self._truth))
 
     def _best(self, search: Any) -> Any:
-        # Threads: the solvers release the GIL, and processes would need shared memory.
-        with joblib.parallel_config(backend="threading"):
+        with _in_threads():
             return search.fit(self._features, self._truth).best_estimator_
