@@ -110,7 +110,7 @@ def _cpu(remark: str = "") -> Hardware:
     # torch keeps a kernel for each shape that it has seen, and every author brings new shapes.
     # With the usual 1,024 in each cache, a long run grows by more than a gigabyte.
     for cache_size in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
-        os.environ.setdefault(cache_size, "64")
+        os.environ.setdefault(cache_size, "16")
     features = torch.cpu.get_capabilities()
     ceiling = os.environ.get("ONEDNN_MAX_CPU_ISA") or "ALL"
     has_onednn = bool(features.get("avx2") and torch.backends.mkldnn.is_available())
