@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,22 @@ def test_large_members_run_one_at_a_time(ahead, trained, unseen, monkeypatch):
     monkeypatch.setattr(system.TransformerSystem, "_judge", counting)
     assert irostereo.load(trained("paper")).predict(unseen, explain=True) == expected
     assert held == {1}
+
+
+def test_a_large_member_is_freed_before_the_next_is_loaded(trained, unseen, monkeypatch):
+    model = irostereo.load(trained("paper"), device="cpu")
+    monkeypatch.setattr(loading, "_PARAMETERS_IN_MEMORY", 1)
+    alive, counts, load = weakref.WeakSet(), [], loading.Loader.classifier
+
+    def watched(self, slot):
+        counts.append(len(alive))
+        alive.add(classifier := load(self, slot))
+        return classifier
+
+    monkeypatch.setattr(loading.Loader, "classifier", watched)
+    model.predict(unseen)
+    assert len(counts) > 1
+    assert set(counts) == {0}
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm", "ngram", "roberta-irony"])

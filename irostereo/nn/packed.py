@@ -5,6 +5,8 @@ weights out anew for every product. The two operators here are those that `torch
 compiling would need a C++ compiler at run time.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -16,7 +18,7 @@ _OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 
 
 class PackedLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: Any) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
         self._bias = linear.bias.detach()
@@ -32,8 +34,7 @@ def pack_linears(module: Module, hardware: Hardware) -> Module:
     """Changes `module` in place. After that it can be run, but not trained, moved or saved."""
     # The operators are not public, so a later torch may lack them.
     if hardware.has_onednn and all(hasattr(torch.ops.mkldnn, one) for one in _OPERATORS):
-        for parent in list(module.modules()):
-            for name, child in parent.named_children():
-                if type(child) is nn.Linear:
-                    setattr(parent, name, PackedLinear(child))
+        # Names only, so that each plain weight is freed as its packed one takes its place.
+        for name in [name for name, one in module.named_modules() if type(one) is nn.Linear]:
+            module.set_submodule(name, PackedLinear(module.get_submodule(name)))
     return module

@@ -82,7 +82,10 @@ class Loader:
                 self._in_memory = (groups[0], self._load(groups[0]))
             yield self._in_memory[1]
         elif self._hardware.device.type not in _LOADS_AHEAD:
-            yield from map(self._load, groups)
+            for members in map(self._load, groups):
+                yield members
+                # The caller still holds them, and the next group should reuse their memory.
+                members.clear()
         else:
             with ThreadPoolExecutor(1) as loader:
                 coming = loader.submit(self._load, groups[0])
