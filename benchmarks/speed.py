@@ -73,13 +73,22 @@ def _compare_steps(what: str, encoder: str, device: str, count: int) -> None:
     _compare(what, "", *(one._replace(seconds=float(one.printed)) for one in runs))
 
 
+def _paper_against_published(bench: Bench, model: Path, count: int) -> Run:
+    authors = bench.authors(count)
+    baseline = _plain(bench, "transformer", authors, _encoder(_LARGE), "published", "cpu")
+    ours, _ = bench.predict(authors, model, _CPU)
+    _compare("`paper` against 16 plain passes", count, baseline, ours)
+    return baseline
+
+
 def paper(bench: Bench) -> None:
     header(*_COLUMNS)
-    model, authors = _barely_trained(bench, "paper", _LARGE), bench.authors(1)
-    baseline = _plain(bench, "transformer", authors, _encoder(_LARGE), "published", "cpu")
-    _compare("`paper` against 16 plain passes", 1, baseline, bench.predict(authors, model, _CPU)[0])
-    without, _ = bench.predict(authors, model, _CPU, _NO_BF16)
+    model = _barely_trained(bench, "paper", _LARGE)
+    baseline = _paper_against_published(bench, model, 1)
+    without, _ = bench.predict(bench.authors(1), model, _CPU, _NO_BF16)
     _compare("the same, on a CPU without bf16", 1, baseline, without)
+    # Checking and loading 10 GB is paid once, so one author alone hides the cost of the next.
+    _paper_against_published(bench, model, 2)
 
 
 def gpu(bench: Bench) -> None:
