@@ -46,6 +46,10 @@ def test_saved_forms_of_an_author_file(content):
     assert parse_author(content, "a", "en", "a.xml") == Author("a", "en", TWEETS)
 
 
+def test_non_breaking_spaces_are_plain_ones():
+    assert make_author("a", "en", ["\xa0oh\xa0good"], "here").tweets == ("oh good",)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -54,6 +54,8 @@ def _canonical_text(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.isascii():
         return text
+    # Web pages and spreadsheets put non-breaking spaces where the writer typed plain ones.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     return unicodedata.normalize("NFC", _LONE_SURROGATE.sub("\ufffd", text))
 
 
