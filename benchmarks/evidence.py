@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import irostereo
-from irostereo.pan.datasets import open_dataset
-from irostereo.pan.truth import read_truth
+from irostereo.data.datasets import open_dataset
+from irostereo.data.truth import read_truth
 
 
 def main(name: str, dataset: str, count: str, folds_file: str | None = None) -> None:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from irostereo.pan.truth import read_truth
+from irostereo.data.truth import read_truth
 
 ROOT = Path(__file__).parent.parent
 

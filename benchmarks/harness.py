@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from irostereo.pan.truth import read_truth
+from irostereo.data.truth import read_truth
 
 ROOT = Path(__file__).parent.parent
 

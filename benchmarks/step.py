@@ -12,13 +12,13 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSequenceClassification
 
+from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
-from irostereo.recipe import load_recipe
-from irostereo.systems.transformer.encoder import Encoder
-from irostereo.systems.transformer.members import SegmentClassifier
-from irostereo.systems.transformer.stack import Sequences
+from irostereo.nn.stack import Sequences
+from irostereo.recipes.loader import load_recipe
+from irostereo.systems.transformer.networks import SegmentClassifier
 
 _WARM_UP = 2
 

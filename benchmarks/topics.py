@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
-from irostereo.pan.datasets import open_dataset
+from irostereo.data.datasets import open_dataset
 from irostereo.text.schemes import scheme3
 
 _TOPICS = 16

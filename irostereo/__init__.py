@@ -7,13 +7,18 @@ from irostereo.errors import IrostereoError
 
 if TYPE_CHECKING:
     from irostereo.api import load, train
-    from irostereo.model import Model
-    from irostereo.prediction import Prediction
+    from irostereo.ensemble.prediction import Prediction
+    from irostereo.inference.model import Model
 
 __version__ = "0.1.0"
 __all__ = ["IrostereoError", "Model", "Prediction", "load", "train"]
 
-_HOMES = {"load": "api", "train": "api", "Model": "model", "Prediction": "prediction"}
+_HOMES = {
+    "load": "api",
+    "train": "api",
+    "Model": "inference.model",
+    "Prediction": "ensemble.prediction",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from irostereo.errors import RecipeError
-from irostereo.model import Model
-from irostereo.shipped import find_model
+from irostereo.inference.model import Model
+from irostereo.saved.locate import find_model
 
 PathLike = str | os.PathLike[str]
 
@@ -38,11 +38,11 @@ def train(
     "local".
     """
     # Imported here to keep them out of prediction's start-up.
-    from irostereo.corpus import load_corpora
-    from irostereo.pan.external import read_external
-    from irostereo.recipe import load_recipe
-    from irostereo.training import Provenance, run_training
-    from irostereo.workspace import check_destination
+    from irostereo.data.external import read_external
+    from irostereo.recipes.loader import load_recipe
+    from irostereo.training.corpus import load_corpora
+    from irostereo.training.run import Provenance, run_training
+    from irostereo.training.workspace import check_destination
 
     device = _checked(device)
     loaded = load_recipe(os.fspath(recipe), settings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from irostereo.recipe import load_recipe, recipe_names
+from irostereo.recipes.loader import load_recipe, recipe_names
 from tests import planted
 
 PAGES = [planted.ROOT / "README.md", *sorted((planted.ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irostereo
-from irostereo.early_exit import fit_thresholds
+from irostereo.ensemble.early_exit import fit_thresholds
 from irostereo.errors import RecipeError
 from irostereo.systems.transformer.system import TransformerSystem
 from tests import planted

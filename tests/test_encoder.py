@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo.errors import ModelError, RecipeError
-from irostereo.hub import locate_encoder
-from irostereo.settings import TransformerSettings
-from irostereo.systems.transformer.encoder import Encoder
-from irostereo.systems.transformer.members import SegmentClassifier
-from irostereo.systems.transformer.stack import FIRST_TOKENS, pack
+from irostereo.nn.encoder import Encoder
+from irostereo.nn.hub import locate_encoder
+from irostereo.nn.stack import FIRST_TOKENS, pack
+from irostereo.systems.transformer.networks import SegmentClassifier
+from irostereo.systems.transformer.settings import TransformerSettings
 from tests import planted
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from irostereo.manifest import read_manifest
-from irostereo.pan import measures
+from irostereo.data import measures
+from irostereo.saved.manifest import read_manifest
 
 
 def answers(folder, given, lang="en"):

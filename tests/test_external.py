@@ -7,9 +7,9 @@ import torch
 from safetensors.numpy import load_file
 
 import irostereo
+from irostereo.data.external import read_external
 from irostereo.errors import DataError, ModelError, RecipeError
 from irostereo.nn.adapter import apply_adapter, save_adapter
-from irostereo.pan.external import read_external
 from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.system import TransformerSystem
 from tests import planted

@@ -7,15 +7,15 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import irostereo
+from irostereo.classical.classifiers import class_probabilities
+from irostereo.classical.fitting import Fitter
+from irostereo.classical.shift_mask import invariant_features, single_feature_aucs
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.authors import Author
+from irostereo.data.task import Task
 from irostereo.errors import DataError
-from irostereo.learn.classifiers import class_probabilities
-from irostereo.learn.fitting import Fitter
-from irostereo.learn.shift_mask import invariant_features, single_feature_aucs
-from irostereo.learn.splits import stratified_parts
-from irostereo.pan.authors import Author
-from irostereo.pan.task import Task
-from irostereo.shift import shift_auc
 from irostereo.systems.invariant import tokens
+from irostereo.training.shift import shift_auc
 from tests import planted
 
 TWEET = "@ann WOW, so Nice 4 año!! 😂 #fun https://t.co/x"

@@ -13,12 +13,12 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from irostereo.learn.calibration import softmax
-from irostereo.learn.classifiers import class_probabilities
-from irostereo.learn.fitting import _SVM_GRID, Fitter, export_forest, export_linear, export_svm
-from irostereo.learn.svd import Projection
-from irostereo.learn.tfidf import Tfidf, Vocabularies
-from irostereo.pan.task import Task
+from irostereo.classical.calibration import softmax
+from irostereo.classical.classifiers import class_probabilities
+from irostereo.classical.fitting import _SVM_GRID, Fitter, export_forest, export_linear, export_svm
+from irostereo.classical.svd import Projection
+from irostereo.classical.tfidf import Tfidf, Vocabularies
+from irostereo.data.task import Task
 from irostereo.store import read_arrays, write_arrays
 from irostereo.text import ngrams
 from tests import planted

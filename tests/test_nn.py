@@ -11,9 +11,10 @@ from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, linear_rate
 from irostereo.nn.losses import example_losses
 from irostereo.nn.packed import PackedLinear, pack_linears
+from irostereo.nn.settings import Convolution, Stage
 from irostereo.progress import unreported
-from irostereo.settings import Convolution, EmbeddingConvolution, Stage
-from irostereo.systems.transformer.members import EmbeddingCnn
+from irostereo.systems.transformer.networks import EmbeddingCnn
+from irostereo.systems.transformer.settings import EmbeddingConvolution
 
 FP32 = hardware.Hardware(torch.device("cpu"), torch.float32, "cpu")
 choose = hardware.choose_hardware.__wrapped__

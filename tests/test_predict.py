@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import irostereo
+from irostereo.data.datasets import open_dataset
 from irostereo.errors import DataError, ModelError
 from irostereo.nn import packed
-from irostereo.pan.datasets import open_dataset
 from irostereo.systems.transformer import documents, loading, system
 from tests import planted
 

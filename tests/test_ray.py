@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 import irostereo
-from irostereo.cluster import private_start, scratch_home
+from irostereo.data.datasets import open_dataset
+from irostereo.ensemble.prediction import Options
 from irostereo.errors import ClusterError, DeviceError, ModelError
-from irostereo.pan.datasets import open_dataset
-from irostereo.prediction import Question
+from irostereo.parallel.cluster import private_start, scratch_home
+from irostereo.parallel.pools import spread
 from irostereo.progress import unreported
-from irostereo.workers import spread
 from tests import planted
 
 
@@ -95,7 +95,7 @@ def test_a_wrong_address_fails_at_once(trained, unseen):
 
 def test_workers_killed_midway_change_no_answer(cluster, trained, crowd, caplog):
     model = irostereo.load(trained("compact"))
-    results = model.stream(open_dataset(crowd)[0].entries, Question(), ray=cluster.address)
+    results = model.stream(open_dataset(crowd)[0].entries, Options(), ray=cluster.address)
     answers = [next(results) for _ in range(40)]
     # Both, because one alone might never be given another job.
     for pid in worker_pids():
@@ -164,7 +164,7 @@ def test_both_nodes_work_and_one_can_be_lost(cluster):
 )
 def test_workers_share_out_gpus_or_cores(nodes, device, cheap, expected):
     with private_start():
-        from irostereo.ray_workers import shares
+        from irostereo.parallel.ray_workers import shares
 
     assert shares(nodes, device, cheap) == expected
     with pytest.raises(DeviceError, match="has none"):

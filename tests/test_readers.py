@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from irostereo.data import datasets
+from irostereo.data.authors import Author, make_author, parse_author
+from irostereo.data.datasets import open_dataset
+from irostereo.data.task import unify_spelling
+from irostereo.data.truth import read_truth, spelled_as
 from irostereo.errors import DataError
-from irostereo.pan import datasets
-from irostereo.pan.authors import Author, make_author, parse_author
-from irostereo.pan.datasets import open_dataset
-from irostereo.pan.task import unify_spelling
-from irostereo.pan.truth import read_truth, spelled_as
 from tests import planted
 
 TWEETS = ("café, <b> & co", "two\nlines")

@@ -1,7 +1,13 @@
 import pytest
 
 from irostereo.errors import RecipeError
-from irostereo.recipe import as_toml, for_language, load_recipe, parse_assignment, recipe_names
+from irostereo.recipes.loader import (
+    as_toml,
+    for_language,
+    load_recipe,
+    parse_assignment,
+    recipe_names,
+)
 
 
 @pytest.mark.parametrize("name", recipe_names())

@@ -12,10 +12,10 @@ import transformers
 
 import irostereo
 from irostereo.errors import ModelError
-from irostereo.hub import fetch_encoder, hub_encoders
-from irostereo.manifest import read_manifest
-from irostereo.recipe import load_recipe
-from irostereo.systems.transformer.encoder import Encoder
+from irostereo.nn.encoder import Encoder
+from irostereo.nn.hub import fetch_encoder, hub_encoders
+from irostereo.recipes.loader import load_recipe
+from irostereo.saved.manifest import read_manifest
 from tests import planted
 
 RECORDED = json.loads((planted.ROOT / "tests" / "models" / "probabilities.json").read_text())

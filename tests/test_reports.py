@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import irostereo
-from irostereo.manifest import Length
-from irostereo.prediction import Prediction
+from irostereo.ensemble.prediction import Prediction
 from irostereo.report.pages import write_prediction_report
+from irostereo.saved.manifest import Length
 from tests import planted
 
 MARKUP = '</script><b id="markup">obviously</b> obviously'

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import irostereo
-from irostereo.corpus import load_corpora
+from irostereo.data.datasets import open_dataset
 from irostereo.errors import DataError
-from irostereo.pan.datasets import open_dataset
-from irostereo.recipe import load_recipe
+from irostereo.recipes.loader import load_recipe
+from irostereo.training.corpus import load_corpora
 from tests import planted
 
 BOTS = ("bot:::bot", "human:::female", "human:::male")

@@ -7,11 +7,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irostereo.settings import Segments
 from irostereo.text import ngrams
 from irostereo.text.masking import looks_masked, mask
 from irostereo.text.schemes import SCHEMES, scheme1, scheme2, scheme3
-from irostereo.text.segments import blocks, cut_passages, group_passages, windows
+from irostereo.text.segments import Segments, blocks, cut_passages, group_passages, windows
 
 TWEET = "#USER# I can’t WAIT &amp; it's 5 p.m.…\n😂 #HASHTAG#  #URL#"
 texts = st.lists(st.text("ab c", min_size=1, max_size=40), min_size=1, max_size=12)

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irostereo
-from irostereo.corpus import load_corpora
+from irostereo.classical.splits import stratified_parts
+from irostereo.ensemble.held_out import HeldOut
 from irostereo.errors import DataError, OutputError
-from irostereo.heldout import HeldOut
-from irostereo.learn.splits import stratified_parts
-from irostereo.recipe import load_recipe, recipe_names
-from irostereo.settings import Stage
+from irostereo.nn.settings import Stage
+from irostereo.recipes.loader import load_recipe, recipe_names
 from irostereo.systems.linear.ngram import NgramSystem
 from irostereo.systems.transformer.system import TransformerSystem
-from irostereo.workspace import open_workspace
+from irostereo.training.corpus import load_corpora
+from irostereo.training.workspace import open_workspace
 from tests import planted
 
 
@@ -242,8 +242,8 @@ def test_samples_of_held_out_authors_keep_every_class(monkeypatch, dataset, unse
         seen.append(set(truth.tolist()))
         return 1.0
 
-    monkeypatch.setattr("irostereo.crossval._AUTHORS_CUT_SHORT", 6)
-    monkeypatch.setattr("irostereo.heldout.fit_temperature", recording)
+    monkeypatch.setattr("irostereo.training.cross_validation._AUTHORS_CUT_SHORT", 6)
+    monkeypatch.setattr("irostereo.ensemble.held_out.fit_temperature", recording)
     irostereo.train(dataset, tmp_path, recipe="ngram", dev=unseen)
     assert seen
     assert all(classes == {0, 1} for classes in seen)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import irostereo
-from irostereo.corpus import Corpus
 from irostereo.errors import RecipeError
-from irostereo.recipe import load_recipe, overridden, recipe_names
+from irostereo.recipes.loader import load_recipe, overridden, recipe_names
 from irostereo.systems.base import Labelled
-from irostereo.tuning import Range, default_space, parse_dimension, tuning_split
+from irostereo.training.corpus import Corpus
+from irostereo.training.search import Range, default_space, parse_dimension, tuning_split
 
 
 def test_the_split_is_the_papers():

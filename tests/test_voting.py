@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from irostereo.classical.calibration import calibrated, fit_temperature, softmax
+from irostereo.data.task import Task
+from irostereo.ensemble.voting import ballot, choose_members, member_weights, tally
 from irostereo.errors import RecipeError
-from irostereo.learn.calibration import calibrated, fit_temperature, softmax
-from irostereo.pan.task import Task
-from irostereo.recipe import load_recipe
-from irostereo.voting import ballot, choose_members, member_weights, tally
+from irostereo.recipes.loader import load_recipe
 
 rows = st.lists(st.lists(st.floats(-5, 5), min_size=3, max_size=3), min_size=1, max_size=9)
 probabilities = rows.map(lambda logits: softmax(np.array(logits)))

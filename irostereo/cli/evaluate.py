@@ -48,29 +48,29 @@ def evaluate(
     scores_answers = predictions and truth and not (model or members or vote == "hard")
     if not scores_answers and not (model and not (predictions or truth or against)):
         raise click.UsageError("give -p and -t (and --against), or -m (and --members, --vote)")
-    from irostereo import evaluation
-    from irostereo.manifest import VALIDATIONS, read_manifest
-    from irostereo.shipped import find_model
+    from irostereo.evaluation import scoring
+    from irostereo.saved.locate import find_model
+    from irostereo.saved.manifest import VALIDATIONS, read_manifest
     from irostereo.store import write_text
 
     if predictions and truth:
-        run = evaluation.run_from_answers(predictions, truth, columns.split(","))
-        other = evaluation.run_from_answers(against, truth, columns.split(",")) if against else None
-        result = evaluation.figures(run, other)
+        run = scoring.run_from_answers(predictions, truth, columns.split(","))
+        other = scoring.run_from_answers(against, truth, columns.split(",")) if against else None
+        result = scoring.figures(run, other)
     else:
         folder = find_model(model)
-        result = evaluation.figures(evaluation.run_from_model(folder, members, vote))
+        result = scoring.figures(scoring.run_from_model(folder, members, vote))
         for lang, part in read_manifest(folder).languages.items():
             result["languages"][lang]["validation"] = part.scores.validation
             log.info("%s: %s", lang, VALIDATIONS[part.scores.validation])
     if prototext:
-        write_text(prototext / "evaluation.prototext", evaluation.prototext(result))
+        write_text(prototext / "evaluation.prototext", scoring.prototext(result))
     click.echo(json.dumps(result, indent=2) if as_json else _as_text(result))
 
 
 def _as_text(result: dict[str, Any]) -> str:
-    from irostereo.card import table, with_interval
-    from irostereo.pan.truth import some
+    from irostereo.data.truth import some
+    from irostereo.report.card import table, with_interval
 
     blocks = []
     for lang, part in result["languages"].items():

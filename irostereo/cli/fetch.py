@@ -8,9 +8,9 @@ from irostereo.progress import log
 @click.argument("model", required=False)
 def fetch(model: str | None) -> None:
     """Download what MODEL needs, so that it runs without a network."""
-    from irostereo.hub import fetch_encoder, hub_encoders
-    from irostereo.manifest import read_manifest
-    from irostereo.shipped import find_model
+    from irostereo.nn.hub import fetch_encoder, hub_encoders
+    from irostereo.saved.locate import find_model
+    from irostereo.saved.manifest import read_manifest
 
     folder = find_model(model)
     for reference in hub_encoders(read_manifest(folder).model_dump()):

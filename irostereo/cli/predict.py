@@ -78,17 +78,17 @@ def predict(
     """
     started = time.monotonic()
     from irostereo.api import load
-    from irostereo.labelling import Destinations, label_dataset
-    from irostereo.pan.datasets import open_dataset
-    from irostereo.prediction import Question
+    from irostereo.data.datasets import open_dataset
+    from irostereo.ensemble.prediction import Options
+    from irostereo.inference.run import Destinations, label_dataset
 
     groups = open_dataset(dataset)
-    question = Question(vote, fold, members, explain=report is not None, early_exit=early_exit)
+    options = Options(vote, fold, members, explain=report is not None, early_exit=early_exit)
     summary = label_dataset(
         load(model_name, device=device),
         groups,
         Destinations(output, scores, report),
-        question,
+        options,
         lang,
         ray,
     )

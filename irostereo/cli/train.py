@@ -59,8 +59,8 @@ def train(
 ) -> None:
     """Train a model. Repeat the command to resume a run that was stopped."""
     from irostereo import api
-    from irostereo.card import score_summary
-    from irostereo.recipe import parse_assignment
+    from irostereo.recipes.loader import parse_assignment
+    from irostereo.report.card import score_summary
 
     model = api.train(
         dataset,

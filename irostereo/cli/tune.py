@@ -47,12 +47,12 @@ def tune(
     device: str,
 ) -> None:
     """Search for better settings with Ray Tune. Repeat the command to resume or extend it."""
-    from irostereo import tuning
-    from irostereo.card import table
-    from irostereo.cluster import require_ray
-    from irostereo.corpus import load_corpora
-    from irostereo.pan.external import read_external
-    from irostereo.recipe import load_recipe, parse_assignment
+    from irostereo.data.external import read_external
+    from irostereo.parallel.cluster import require_ray
+    from irostereo.recipes.loader import load_recipe, parse_assignment
+    from irostereo.report.card import table
+    from irostereo.training import search as tuning
+    from irostereo.training.corpus import load_corpora
 
     require_ray()
     fixed = dict(map(parse_assignment, assignments))

@@ -1,1 +1,1 @@
-"""What the neural systems share. Importing anything from here imports torch."""
+"""What the neural systems share. All but `settings` and `hub` import torch."""

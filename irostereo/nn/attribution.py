@@ -8,7 +8,7 @@ from torch import Tensor
 from irostereo.store import Array
 
 
-def row_pushes(logits_of: Callable[[Tensor], Tensor], rows: Tensor) -> Array:
+def row_attributions(logits_of: Callable[[Tensor], Tensor], rows: Tensor) -> Array:
     """[rows, classes]: gradient times input, for each class against the first."""
     with torch.enable_grad():
         rows = rows.detach().requires_grad_()
@@ -16,5 +16,5 @@ def row_pushes(logits_of: Callable[[Tensor], Tensor], rows: Tensor) -> Array:
         gradients = [
             torch.autograd.grad(one - logits[0], rows, retain_graph=True)[0] for one in logits[1:]
         ]
-    pushes = [(gradient * rows.detach()).sum(dim=1).float() for gradient in gradients]
-    return torch.stack([torch.zeros_like(pushes[0]), *pushes], dim=1).cpu().numpy()
+    attributions = [(gradient * rows.detach()).sum(dim=1).float() for gradient in gradients]
+    return torch.stack([torch.zeros_like(attributions[0]), *attributions], dim=1).cpu().numpy()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from irostereo.settings import Convolution
+from irostereo.nn.settings import Convolution
 
 
 class ExactLinear(nn.Linear):

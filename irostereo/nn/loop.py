@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from irostereo.nn.hardware import Hardware, ShrinkingBatch
+from irostereo.nn.settings import Stage
 from irostereo.progress import Advance, Epoch
-from irostereo.settings import Stage
 
 Example = TypeVar("Example")
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from irostereo import card
-from irostereo.heldout import HeldOut
-from irostereo.manifest import Language, Manifest
-from irostereo.pan.measures import reliability
-from irostereo.prediction import FULL_VOTE, Failure, Prediction
+from irostereo.data.measures import reliability
+from irostereo.ensemble.held_out import HeldOut
+from irostereo.ensemble.prediction import FULL_VOTE, Failure, Prediction
+from irostereo.ensemble.voting import choose_members, member_weights
+from irostereo.report import card
+from irostereo.saved.manifest import Language, Manifest
 from irostereo.store import write_text
-from irostereo.voting import choose_members, member_weights
 
 _CHARACTERS_SHOWN = 600
 

@@ -5,8 +5,8 @@ import io
 import re
 from pathlib import Path
 
-from irostereo.manifest import Manifest
-from irostereo.prediction import Prediction
+from irostereo.ensemble.prediction import Prediction
+from irostereo.saved.manifest import Manifest
 from irostereo.store import write_text
 
 # Spreadsheets also split at a semicolon, depending on the country, and then read what follows.

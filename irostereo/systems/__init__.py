@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from irostereo.settings import AnySystem
+from irostereo.recipes.schema import AnySystem
 from irostereo.systems.base import Context, System
 
 _CLASSES = {
@@ -10,7 +10,7 @@ _CLASSES = {
     "baseline": ("linear.baseline", "BaselineSystem"),
     "ngram": ("linear.ngram", "NgramSystem"),
     "invariant": ("invariant.system", "InvariantSystem"),
-    "word_cnn": ("word_cnn", "WordCnnSystem"),
+    "word_cnn": ("word_cnn.system", "WordCnnSystem"),
 }
 
 

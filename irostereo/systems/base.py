@@ -7,15 +7,15 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from irostereo.learn.splits import stratified_parts
-from irostereo.pan.authors import Author
-from irostereo.pan.external import ExternalData
-from irostereo.pan.task import Task
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.authors import Author
+from irostereo.data.external import ExternalData
+from irostereo.data.task import Task
+from irostereo.nn.settings import Stage
 from irostereo.progress import Advance, Epoch
-from irostereo.settings import Stage
 from irostereo.store import Array, derived_seed
 
-Facts = dict[str, str | float]
+Metadata = dict[str, str | float]
 """What a system wants kept in the manifest, such as its encoder's revision."""
 
 _INNER_PARTS = 6
@@ -28,23 +28,23 @@ class Slot(NamedTuple):
     fold: int
 
 
-class Judgement(NamedTuple):
+class Outputs(NamedTuple):
     """What a system says about one author."""
 
     segments: dict[Slot, Array]
     """Each member's [segments, classes] probabilities; one row if it judges the author whole."""
-    pushes: Array | None = None
+    attributions: Array | None = None
     """If asked for, [tweets, classes]: how much each tweet speaks for each class, in any unit."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """From the judgements of a timeline's consecutive parts."""
+        """From the outputs of a timeline's consecutive parts."""
         segments = {
             slot: np.concatenate([part.segments[slot] for part in parts])
             for slot in parts[0].segments
         }
-        pushes = [part.pushes for part in parts if part.pushes is not None]
-        return cls(segments, np.concatenate(pushes) if pushes else None)
+        attributions = [part.attributions for part in parts if part.attributions is not None]
+        return cls(segments, np.concatenate(attributions) if attributions else None)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Context:
     task: Task
     seed: int
     device: str
-    facts: Mapping[str, str | float] = field(default_factory=dict)
+    metadata: Mapping[str, str | float] = field(default_factory=dict)
     cache: Path | None = None
     """Set while training, when the same authors are read again and again."""
     external: ExternalData | None = None
@@ -105,10 +105,10 @@ class System(Protocol):
     def hardware(self) -> str:
         """Where it runs, for the log."""
 
-    def check(self) -> Facts:
+    def check(self) -> Metadata:
         """Fail now on whatever would stop training later."""
 
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
         """Do the work that all folds share. It sees no author's label."""
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
@@ -120,5 +120,5 @@ class System(Protocol):
         slots: Sequence[Slot],
         advance: Advance,
         explain: bool = False,
-    ) -> list[Judgement]:
-        """One `Judgement` for each author, which the other authors have no influence on."""
+    ) -> list[Outputs]:
+        """One `Outputs` for each author, which the other authors have no influence on."""

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from irostereo.settings import Scheme
 from irostereo.text.masking import PLACEHOLDER, mask
+
+Scheme = Literal["scheme1", "scheme2", "scheme3", "plain"]
 
 _BERTWEET_PLACEHOLDERS = {"USER": " @USER ", "URL": " HTTPURL ", "HASHTAG": " #HASHTAG "}
 _CONTRACTION = re.compile(r"(?<=\w)(n't|'m|'re|'s|'ll|'d|'ve)\b")

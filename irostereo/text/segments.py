@@ -10,9 +10,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from irostereo.settings import Segments
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from irostereo.data.settings import Settings
 
 Tokenize = Callable[[list[str]], list[list[int]]]
 """Texts to token ids, without start and end tokens."""
@@ -21,6 +23,23 @@ MARKER_TOKENS = 2
 
 _BLOCK_CHARACTERS = 120_000
 _TWEET_OVERHEAD = 8
+
+
+class Segments(Settings):
+    encode: Literal["segment", "tweet"] = "segment"
+    unit: Literal["words", "tokens"] = "words"
+    length: PositiveInt = 500
+    overlap: NonNegativeInt = 128
+    max_tokens: Annotated[int, Field(ge=8)] = 500
+    reshuffle: bool = False
+
+    @model_validator(mode="after")
+    def _windows_advance(self) -> Self:
+        if self.overlap >= self.length:
+            raise ValueError(f"overlap ({self.overlap}) must be less than length ({self.length})")
+        if self.reshuffle and self.encode != "tweet":
+            raise ValueError('reshuffle needs encode = "tweet"')
+        return self
 
 
 def windows(sizes: Sequence[int], length: int, overlap: int) -> list[range]:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from irostereo.learn.tfidf import look_up
+from irostereo.classical.tfidf import look_up
 from irostereo.nn.layers import ExactLinear
-from irostereo.settings import UserEncoder
 from irostereo.store import Array
+from irostereo.systems.invariant.settings import UserEncoder
 
 _PADDING, _UNKNOWN = 0, 1
 

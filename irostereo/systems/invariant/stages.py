@@ -10,18 +10,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from irostereo.learn.tfidf import frequent_hashes
-from irostereo.nn.attribution import row_pushes
+from irostereo.classical.tfidf import frequent_hashes
+from irostereo.data.authors import Author
+from irostereo.nn.attribution import row_attributions
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit, seeded
+from irostereo.nn.settings import Stage
 from irostereo.nn.weights import load_weights, save_weights
-from irostereo.pan.authors import Author
 from irostereo.progress import Epoch, Progress, log
-from irostereo.settings import InvariantSettings, Stage
 from irostereo.store import Array, read_arrays
 from irostereo.systems.base import Context, Labelled, Slot
 from irostereo.systems.invariant import networks
-from irostereo.systems.invariant.tokens import Symbols
+from irostereo.systems.invariant.settings import InvariantSettings
+from irostereo.systems.invariant.tokens import TokenCache
 from irostereo.systems.invariant.word_vectors import word_table
 from irostereo.text.ngrams import Counts
 
@@ -38,10 +39,10 @@ class Stages:
         settings: InvariantSettings,
         context: Context,
         hardware: Hardware,
-        symbols: Symbols,
+        tokens: TokenCache,
         fold: int,
     ) -> None:
-        self._symbols = symbols
+        self._tokens = tokens
         self._settings = settings
         self._context = context
         self._hardware = hardware
@@ -96,14 +97,14 @@ class Stages:
             ]
         return torch.stack(vectors).cpu().numpy()
 
-    def pushes(self, encoding: str, user: str, author: Author, slopes: Array) -> Array:
+    def attributions(self, encoding: str, user: str, author: Author, slopes: Array) -> Array:
         """Each tweet's part in the score `user vector @ slopes`."""
         direction = torch.from_numpy(slopes).float().to(self._hardware.device)
         timeline = self._timeline(encoding, author).float()
         # Measured from the author's average tweet, which is what would take a tweet's place.
         average = timeline.mean(dim=0)
         with self._hardware.autocast():
-            return row_pushes(
+            return row_attributions(
                 lambda rows: self._user(encoding, user, rows + average) @ direction,
                 timeline - average,
             )
@@ -137,7 +138,7 @@ class Stages:
                 view, saved["vocabulary"], saved["embedding.weight"].shape[1]
             )
 
-        model, tweets = self._loaded(view, blank), self._symbols.of(author, view)
+        model, tweets = self._loaded(view, blank), self._tokens.of(author, view)
         vectors = []
         with torch.no_grad(), self._hardware.autocast():
             for start in range(0, len(tweets), _TWEETS_AT_ONCE):
@@ -167,7 +168,7 @@ class Stages:
                 model.embedding.weight.data[2:] = torch.from_numpy(vectors)
                 save_weights(model, self._file(view))
                 return
-            symbols = [one for author in train.authors for one in self._symbols.of(author, view)]
+            symbols = [one for author in train.authors for one in self._tokens.of(author, view)]
             distinct = [Counts(one, one) for one in map(np.unique, symbols)]
             model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
             # Each tweet is labelled with its author's class.

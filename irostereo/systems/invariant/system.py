@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irostereo.learn.classifiers import class_probabilities
-from irostereo.learn.splits import stratified_parts
+from irostereo.classical.classifiers import class_probabilities
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.authors import Author
 from irostereo.nn.hardware import choose_hardware
-from irostereo.pan.authors import Author
 from irostereo.progress import Advance, Epoch, log
-from irostereo.settings import InvariantSettings
 from irostereo.store import Array, Arrays, read_arrays, write_arrays
-from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
+from irostereo.systems.base import Context, Metadata, Outputs, Slot, Split
+from irostereo.systems.invariant.settings import InvariantSettings
 from irostereo.systems.invariant.stages import Stages
-from irostereo.systems.invariant.tokens import Symbols
+from irostereo.systems.invariant.tokens import TokenCache
 from irostereo.systems.invariant.word_vectors import check_word_vectors
 
 _MASKING_PARTS = 3
@@ -26,7 +26,7 @@ class InvariantSystem:
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
-        self._symbols = Symbols(keeps_all=context.cache is not None)
+        self._tokens = TokenCache(keeps_all=context.cache is not None)
         self._stages: dict[int, Stages] = {}
         self._classifiers: dict[Slot, Arrays] = {}
 
@@ -34,17 +34,17 @@ class InvariantSystem:
     def hardware(self) -> str:
         return str(self._hardware)
 
-    def check(self) -> Facts:
+    def check(self) -> Metadata:
         check_word_vectors(self._settings.word_vectors)
         return {}
 
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
         return {}
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         # Imported here because prediction needs no scikit-learn, which is slow to import.
-        from irostereo.learn.fitting import Fitter
-        from irostereo.learn.shift_mask import invariant_features
+        from irostereo.classical.fitting import Fitter
+        from irostereo.classical.shift_mask import invariant_features
 
         settings, seed = self._settings, self._context.seed_for(*slot)
         encoding, user = slot.member.rsplit("-", 1)
@@ -91,20 +91,20 @@ class InvariantSystem:
         slots: Sequence[Slot],
         advance: Advance,
         explain: bool = False,
-    ) -> list[Judgement]:
-        judgements = []
+    ) -> list[Outputs]:
+        outputs = []
         for author in authors:
-            pushes = None
+            attributions = None
             if explain:
                 encoding, user = slots[0].member.rsplit("-", 1)
-                pushes = self._fold(slots[0].fold).pushes(
+                attributions = self._fold(slots[0].fold).attributions(
                     encoding, user, author, self._classifier(slots[0])["slopes"]
                 )
-            judgements.append(
-                Judgement({slot: self._judge(slot, author) for slot in slots}, pushes)
+            outputs.append(
+                Outputs({slot: self._judge(slot, author) for slot in slots}, attributions)
             )
             advance(1 / len(authors))
-        return judgements
+        return outputs
 
     def _judge(self, slot: Slot, author: Author) -> Array:
         encoding, user = slot.member.rsplit("-", 1)
@@ -125,7 +125,7 @@ class InvariantSystem:
     def _fold(self, fold: int) -> Stages:
         if fold not in self._stages:
             self._stages[fold] = Stages(
-                self._settings, self._context, self._hardware, self._symbols, fold
+                self._settings, self._context, self._hardware, self._tokens, fold
             )
         return self._stages[fold]
 

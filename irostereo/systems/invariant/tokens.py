@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from irostereo.pan.authors import Author
+from irostereo.data.authors import Author
 from irostereo.store import Array
 from irostereo.text.masking import mask
 from irostereo.text.schemes import plain
@@ -54,7 +54,7 @@ VIEWS: dict[str, Callable[[str], Sequence[str]]] = {
 }
 
 
-class Symbols:
+class TokenCache:
     """Reads an author once for all folds. Unless it `keeps_all`, it keeps only the latest."""
 
     def __init__(self, keeps_all: bool) -> None:

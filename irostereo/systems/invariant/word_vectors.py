@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from irostereo.errors import DataError, RecipeError
-from irostereo.settings import WordVectors
 from irostereo.store import Array
+from irostereo.systems.invariant.settings import WordVectors
 from irostereo.systems.invariant.tokens import hashed, words
 
 

@@ -7,17 +7,17 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from irostereo.classical.tfidf import Tfidf, Vector, Vocabularies
+from irostereo.data.authors import Author
 from irostereo.errors import DataError
-from irostereo.learn.tfidf import Tfidf, Vector, Vocabularies
-from irostereo.pan.authors import Author
 from irostereo.progress import Advance, Epoch
-from irostereo.settings import TfidfSettings
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
-from irostereo.systems.base import Context, Facts, Judgement, Labelled, Slot, Split
+from irostereo.systems.base import Context, Labelled, Metadata, Outputs, Slot, Split
+from irostereo.systems.linear.settings import TfidfSettings
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
 
-Settings = TypeVar("Settings", bound=TfidfSettings)
+AnyTfidf = TypeVar("AnyTfidf", bound=TfidfSettings)
 
 BLOCKS = ("words", "characters")
 
@@ -38,7 +38,7 @@ class Classifier(Protocol):
         """For each block, how much each column speaks for each class."""
 
 
-class _Member(NamedTuple):
+class _FoldModel(NamedTuple):
     blocks: list[Tfidf]
     classifier: Classifier
     usual_tweets: int
@@ -47,15 +47,15 @@ class _Member(NamedTuple):
 class _Panel(NamedTuple):
     """Members that are asked together."""
 
-    members: dict[Slot, _Member]
+    members: dict[Slot, _FoldModel]
     vocabularies: list[Vocabularies]
     """For each of the `BLOCKS`."""
 
 
-class TfidfSystem(ABC, Generic[Settings]):
+class TfidfSystem(ABC, Generic[AnyTfidf]):
     hardware = "cpu, fp32"
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: AnyTfidf, context: Context) -> None:
         self._settings = settings
         self._context = context
         self._prepared: dict[tuple[str, ...], Features] = {}
@@ -67,10 +67,10 @@ class TfidfSystem(ABC, Generic[Settings]):
     @abstractmethod
     def _load_classifier(self, arrays: Arrays, blocks: list[Tfidf]) -> Classifier: ...
 
-    def check(self) -> Facts:
+    def check(self) -> Metadata:
         return {}
 
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
         for author in authors:
             self._prepared[author.tweets] = self._features(author.tweets)
             advance(1 / len(authors))
@@ -100,8 +100,8 @@ class TfidfSystem(ABC, Generic[Settings]):
         slots: Sequence[Slot],
         advance: Advance,
         explain: bool = False,
-    ) -> list[Judgement]:
-        judgements = []
+    ) -> list[Outputs]:
+        outputs = []
         panel = self._panel(tuple(slots))
         usual_tweets = max(one.usual_tweets for one in panel.members.values())
         for author in authors:
@@ -112,11 +112,11 @@ class TfidfSystem(ABC, Generic[Settings]):
                 self._judge(author.tweets[start:stop], panel, explain)
                 for start, stop in pairwise(edges)
             ]
-            judgements.append(Judgement.join(parts))
+            outputs.append(Outputs.join(parts))
             advance(1 / len(authors))
-        return judgements
+        return outputs
 
-    def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Judgement:
+    def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Outputs:
         features, found = self._read(tweets) if explain else (self._features(tweets), None)
         looked_up = map(Vocabularies.vectors, panel.vocabularies, features.counts)
         vectors = dict(zip(panel.members, map(list, zip(*looked_up, strict=True)), strict=True))
@@ -125,10 +125,12 @@ class TfidfSystem(ABC, Generic[Settings]):
             for slot, member in panel.members.items()
         }
         if not found:
-            return Judgement(segments)
+            return Outputs(segments)
         slot, member = next(iter(panel.members.items()))
         by_block = zip(found, vectors[slot], member.classifier.column_weights, strict=True)
-        return Judgement(segments, np.sum([_pushes(*one, len(tweets)) for one in by_block], axis=0))
+        return Outputs(
+            segments, np.sum([_attributions(*one, len(tweets)) for one in by_block], axis=0)
+        )
 
     def _panel(self, slots: tuple[Slot, ...]) -> _Panel:
         if slots not in self._loaded:
@@ -137,14 +139,14 @@ class TfidfSystem(ABC, Generic[Settings]):
             self._loaded = {slots: _Panel(members, list(map(Vocabularies, by_block)))}
         return self._loaded[slots]
 
-    def _member(self, slot: Slot) -> _Member:
+    def _member(self, slot: Slot) -> _FoldModel:
         arrays = read_arrays(self._context.file(slot))
         blocks = [
             Tfidf(arrays[f"{name}.hashes"], arrays[f"{name}.idf"].astype(np.float32))
             for name in BLOCKS
         ]
         classifier = self._load_classifier(section(arrays, "classifier"), blocks)
-        return _Member(blocks, classifier, arrays["usual_tweets"].item())
+        return _FoldModel(blocks, classifier, arrays["usual_tweets"].item())
 
     def _features(self, tweets: tuple[str, ...]) -> Features:
         return self._prepared.get(tweets) or self._read(tweets)[0]
@@ -171,14 +173,16 @@ def matrices(rows: Sequence[Features], blocks: list[Tfidf]) -> list[Any]:
     return [block.matrix([row.counts[at] for row in rows]) for at, block in enumerate(blocks)]
 
 
-def _pushes(found: ngrams.Symbols, vector: Vector, weights: Array, tweets: int) -> Array:
+def _attributions(found: ngrams.Symbols, vector: Vector, weights: Array, tweets: int) -> Array:
     """Shares out each n-gram's part of the score among the tweets that it occurs in."""
     owners, occurrences = ngrams.owners_by_hash(found)
     parts = np.zeros((len(occurrences), weights.shape[1]), dtype=np.float32)
     parts[vector.known] = vector.values[:, None] * weights.take(vector.columns, axis=0)
     # Less the average, since the vector is scaled back to length one when a tweet goes.
     parts = parts / occurrences[:, None] - parts.sum(axis=0) / max(len(owners), 1)
-    pushes = np.zeros((tweets, weights.shape[1]))
+    attributions = np.zeros((tweets, weights.shape[1]))
     for column in np.flatnonzero(parts.any(axis=0)):
-        pushes[:, column] = np.bincount(owners, np.repeat(parts[:, column], occurrences), tweets)
-    return pushes
+        attributions[:, column] = np.bincount(
+            owners, np.repeat(parts[:, column], occurrences), tweets
+        )
+    return attributions

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from irostereo.learn.classifiers import class_probabilities
-from irostereo.learn.svd import Projection
-from irostereo.learn.tfidf import Tfidf, Vector
-from irostereo.settings import BaselineSettings
+from irostereo.classical.classifiers import class_probabilities
+from irostereo.classical.svd import Projection
+from irostereo.classical.tfidf import Tfidf, Vector
 from irostereo.store import Array, Arrays, nest, section
 from irostereo.systems.base import Labelled
 from irostereo.systems.linear.base import BLOCKS, Features, TfidfSystem, matrices
+from irostereo.systems.linear.settings import BaselineSettings
 
 
 class _Reduced:
@@ -34,7 +34,7 @@ class _Reduced:
 
 class BaselineSystem(TfidfSystem[BaselineSettings]):
     def _fit_classifier(self, train: Labelled, blocks: list[Tfidf], seed: int) -> Arrays:
-        from irostereo.learn.fitting import Fitter  # scikit-learn is slow to import
+        from irostereo.classical.fitting import Fitter  # scikit-learn is slow to import
 
         settings = self._settings
         by_block = matrices([self._features(author.tweets) for author in train.authors], blocks)

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from irostereo.learn.calibration import at_length, softmax
-from irostereo.learn.tfidf import Tfidf, Vector
-from irostereo.settings import NgramSettings
+from irostereo.classical.calibration import at_length, softmax
+from irostereo.classical.tfidf import Tfidf, Vector
 from irostereo.store import Array, Arrays
 from irostereo.systems.base import Labelled
 from irostereo.systems.linear.base import Features, TfidfSystem, matrices
+from irostereo.systems.linear.settings import NgramSettings
 from irostereo.text.habits import habits
 from irostereo.text.ngrams import Counts
 
@@ -58,7 +58,7 @@ class NgramSystem(TfidfSystem[NgramSettings]):
         # Imported here because prediction needs neither, and both are slow to import.
         from scipy import sparse
 
-        from irostereo.learn.fitting import Fitter
+        from irostereo.classical.fitting import Fitter
 
         rng, settings = random.Random(seed), self._settings
         whole = [author.tweets for author in train.authors]

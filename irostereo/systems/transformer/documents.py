@@ -11,13 +11,13 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from irostereo.data.authors import Author
+from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware, ShrinkingBatch
 from irostereo.nn.packed import pack_linears
-from irostereo.pan.authors import Author
-from irostereo.settings import TransformerSettings
+from irostereo.nn.stack import Sequences, Stack
 from irostereo.store import fingerprint, replacing
-from irostereo.systems.transformer.encoder import Encoder
-from irostereo.systems.transformer.stack import Sequences, Stack
+from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.text.schemes import SCHEMES
 from irostereo.text.segments import blocks, cut_passages, group_passages
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.packed import pack_linears
+from irostereo.nn.stack import Stack
 from irostereo.nn.weights import load_weights
-from irostereo.settings import TransformerSettings
 from irostereo.systems.base import Context, Slot
-from irostereo.systems.transformer.encoder import Encoder
-from irostereo.systems.transformer.members import EmbeddingCnn, SegmentClassifier
-from irostereo.systems.transformer.stack import Stack
+from irostereo.systems.transformer.networks import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.settings import TransformerSettings
 
 _PARAMETERS_IN_MEMORY = 200_000_000
 # On a CPU, a loading thread takes more from the running member than it saves.

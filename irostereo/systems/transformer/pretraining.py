@@ -8,19 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irostereo.learn.splits import stratified_parts
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.external import LabelledText
+from irostereo.data.measures import accuracy, class_figures
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
-from irostereo.pan.external import LabelledText
-from irostereo.pan.measures import accuracy, class_figures
+from irostereo.nn.settings import Stage
+from irostereo.nn.stack import Sequences
 from irostereo.progress import Progress
-from irostereo.settings import Stage
 from irostereo.store import Array
-from irostereo.systems.base import Facts
+from irostereo.systems.base import Metadata
 from irostereo.systems.transformer.documents import Reader
-from irostereo.systems.transformer.members import SegmentClassifier
-from irostereo.systems.transformer.stack import Sequences
+from irostereo.systems.transformer.networks import SegmentClassifier
 
 _PARTS = 10
 
@@ -58,7 +58,7 @@ class Pretrainer:
             advance=Progress("pre-training"),
         )
 
-    def score(self, labelled: Sequence[LabelledText]) -> Facts:
+    def score(self, labelled: Sequence[LabelledText]) -> Metadata:
         truth, answers = self._truth_and_answers(self._encoded(labelled))
         return {
             "external_test_f1": round(class_figures(truth, answers, 1).f1, 4),

@@ -8,23 +8,23 @@ from pathlib import Path
 
 import torch
 
+from irostereo.data.authors import Author
+from irostereo.data.external import ExternalData
 from irostereo.errors import ModelError
-from irostereo.hub import fetch_encoder, locate_encoder
 from irostereo.nn.adapter import apply_adapter, save_adapter
+from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.hub import fetch_encoder, locate_encoder
 from irostereo.nn.loop import seeded
+from irostereo.nn.stack import Stack
 from irostereo.nn.weights import save_weights
-from irostereo.pan.authors import Author
-from irostereo.pan.external import ExternalData
 from irostereo.progress import Advance, Epoch, log
-from irostereo.settings import TransformerSettings
 from irostereo.store import write_text
-from irostereo.systems.base import Context, Facts, Judgement, Slot, Split
+from irostereo.systems.base import Context, Metadata, Outputs, Slot, Split
 from irostereo.systems.transformer.documents import Document, Reader
-from irostereo.systems.transformer.encoder import Encoder
 from irostereo.systems.transformer.loading import EXT, Loader, Members, source_of, sources_of
 from irostereo.systems.transformer.pretraining import Pretrainer
-from irostereo.systems.transformer.stack import Stack
+from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.systems.transformer.training import Trainer
 
 
@@ -41,7 +41,7 @@ class TransformerSystem:
     def hardware(self) -> str:
         return str(self._hardware)
 
-    def check(self) -> Facts:
+    def check(self) -> Metadata:
         if self._settings.external.expected and not self._context.external:
             log.warning("no --external data was given, so the pre-training stage is SKIPPED")
         _, pinned = self._origin
@@ -52,16 +52,16 @@ class TransformerSystem:
             "probe": self._reader.probe(),
         }
 
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Facts:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
         if not (self._stays_on_hub or self._replaces_encoder or self._own_encoder.exists()):
             self._encoder.save(self._own_encoder)
-        facts = self._pretrain(data) if (data := self._context.external) else {}
+        metadata = self._pretrain(data) if (data := self._context.external) else {}
         for author in authors:
             for document in self._reader.documents(author):
                 if self._settings.frozen_layers:
                     self._reader.means(document)
             advance(1 / len(authors))
-        return facts
+        return metadata
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         if slot.member == "ext":
@@ -97,39 +97,39 @@ class TransformerSystem:
         slots: Sequence[Slot],
         advance: Advance,
         explain: bool = False,
-    ) -> list[Judgement]:
+    ) -> list[Outputs]:
         documents = [self._reader.documents(author) for author in authors]
         sources = sources_of(slots)
         by_tweet = self._settings.segments.encode == "tweet"
-        judgements = [Judgement({}) for _ in authors]
+        outputs = [Outputs({}) for _ in authors]
         groups = self._loader.groups(slots)
         for wanted, members in zip(groups, self._loader.in_turn(groups), strict=True):
             explains = explain and wanted is groups[0]
             for at, blocks in enumerate(documents):
-                segments, pushes = Judgement.join(
+                segments, attributions = Outputs.join(
                     [self._judge(one, members, wanted, explains and by_tweet) for one in blocks]
                 )
                 if explains and not by_tweet:
                     # Segments run across tweets, so one member reads each tweet again, alone.
                     alone = self._reader.by_tweet(authors[at].tweets)
-                    pushes = Judgement.join(
+                    attributions = Outputs.join(
                         [self._judge(one, members, sources[:1], True) for one in alone]
-                    ).pushes
-                earlier = judgements[at]
-                judgements[at] = Judgement(
-                    earlier.segments | segments, pushes if explains else earlier.pushes
+                    ).attributions
+                earlier = outputs[at]
+                outputs[at] = Outputs(
+                    earlier.segments | segments, attributions if explains else earlier.attributions
                 )
                 advance(len(members) / (len(sources) * len(authors)))
         if self._context.cache:
             self._loader.forget()
-        return judgements
+        return outputs
 
     def _judge(
         self, document: Document, members: Members, slots: Sequence[Slot], explain: bool
-    ) -> Judgement:
+    ) -> Outputs:
         """A tweet's push is the logits that it gets as a segment of its own."""
         segments = self._reader.segments(document) if self._settings.head == "pooled" else None
-        logits, pushes = {}, []
+        logits, attributions = {}, []
         with torch.no_grad(), self._hardware.autocast():
             for source in sources_of(slots):
                 classifier, cnn = members[source]
@@ -142,26 +142,26 @@ class TransformerSystem:
                 if cnn:
                     logits[conv] = cnn(embeddings, logits[source])[None]
                 if explain:
-                    pushes.append(self._in_class_order(source, classifier.classify(vectors)))
+                    attributions.append(self._in_class_order(source, classifier.classify(vectors)))
         shares = {
             slot: logits[EXT if slot.member == "ext" else slot].softmax(dim=1).cpu().numpy()
             for slot in slots
         }
         if not explain:
-            return Judgement(shares)
-        by_tweet = torch.stack(pushes).mean(dim=0).split(list(document.parts))
-        return Judgement(shares, torch.stack([one.mean(dim=0) for one in by_tweet]).cpu().numpy())
+            return Outputs(shares)
+        by_tweet = torch.stack(attributions).mean(dim=0).split(list(document.parts))
+        return Outputs(shares, torch.stack([one.mean(dim=0) for one in by_tweet]).cpu().numpy())
 
     def _in_class_order(self, source: Slot, logits: torch.Tensor) -> torch.Tensor:
         """The pre-trained model's second output means "ironic"."""
         ironic_first = self._context.task.class_names[0] == self._settings.external.positive_label
         return logits.flip(1) if source == EXT and ironic_first else logits
 
-    def _pretrain(self, data: ExternalData) -> Facts:
+    def _pretrain(self, data: ExternalData) -> Metadata:
         """Tune the encoder in place. The file that is saved last marks the stage as finished."""
         external = self._settings.external
         if not (self._own_encoder if self._replaces_encoder else self._record).exists():
-            whole, facts = self._encoder.whole(), Facts(external_texts=len(data.train))
+            whole, metadata = self._encoder.whole(), Metadata(external_texts=len(data.train))
             with seeded(self._context.seed_for("external")) as rng:
                 model = self._loader.new_classifier(whole, 2)
                 pretrainer = Pretrainer(model, self._reader, self._hardware)
@@ -169,10 +169,10 @@ class TransformerSystem:
                     self._hardware.place(model)
                     pretrainer.fit(data.train, external.training, rng)
                 self._hardware.place(model)
-                facts |= pretrainer.score(data.test) if data.test else {}
+                metadata |= pretrainer.score(data.test) if data.test else {}
             model.cpu().top = self._encoder.top()
             save_weights(model, self._context.file(EXT))
-            write_text(self._record, json.dumps(facts))
+            write_text(self._record, json.dumps(metadata))
             if self._replaces_encoder:
                 self._encoder.save(self._own_encoder)
         return dict(json.loads(self._record.read_text("utf-8")))
@@ -206,13 +206,15 @@ class TransformerSystem:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        facts = self._context.facts
-        if facts.get("encoder_in") == "hub":
-            folder = fetch_encoder(str(facts["encoder"]))
+        metadata = self._context.metadata
+        if metadata.get("encoder_in") == "hub":
+            folder = fetch_encoder(str(metadata["encoder"]))
         else:
-            folder = self._own_encoder if facts or self._own_encoder.exists() else self._origin[0]
+            folder = (
+                self._own_encoder if metadata or self._own_encoder.exists() else self._origin[0]
+            )
         encoder = Encoder(folder, self._settings)
-        is_pretrained = "external_texts" in facts if facts else self._record.exists()
+        is_pretrained = "external_texts" in metadata if metadata else self._record.exists()
         if is_pretrained and self._settings.external.rank != "all":
             apply_adapter(encoder.whole().layers, self._adapter)
         return encoder
@@ -224,7 +226,7 @@ class TransformerSystem:
     @cached_property
     def _reader(self) -> Reader:
         reader = Reader(self._encoder, self._settings, self._hardware, self._context.cache)
-        if self._context.facts and self._context.facts.get("probe") != reader.probe():
+        if self._context.metadata and self._context.metadata.get("probe") != reader.probe():
             raise ModelError(
                 f"{self._context.folder}: text is tokenised differently than in training, so the "
                 "answers would drift; install the nltk, tokenizers and transformers releases "

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from irostereo.data.task import Task
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
-from irostereo.pan.task import Task
+from irostereo.nn.stack import Sequences
 from irostereo.progress import Advance, Epoch
-from irostereo.settings import TransformerSettings
 from irostereo.systems.base import Labelled
 from irostereo.systems.transformer.documents import Document, Reader
-from irostereo.systems.transformer.members import EmbeddingCnn, Segment, SegmentClassifier
-from irostereo.systems.transformer.stack import Sequences
+from irostereo.systems.transformer.networks import EmbeddingCnn, Segment, SegmentClassifier
+from irostereo.systems.transformer.settings import TransformerSettings
 
 
 @dataclass(frozen=True)

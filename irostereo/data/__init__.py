@@ -1,0 +1,1 @@
+"""Authors, truth, tasks and answers, and the files that hold them."""

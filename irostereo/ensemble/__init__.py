@@ -1,0 +1,1 @@
+"""Members, their vote and its result. Nothing here knows a concrete system."""

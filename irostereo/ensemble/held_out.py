@@ -1,0 +1,129 @@
+"""Every member's votes on the authors that it did not train on, and the scores made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from irostereo.classical.calibration import calibrated, fit_temperature, to_logits
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.measures import accuracy, calibration_error, roc_auc
+from irostereo.data.task import Task
+from irostereo.ensemble.members import Voices
+from irostereo.ensemble.voting import VOTES, Vote, ballot, choose_members, tally
+from irostereo.errors import ModelError
+from irostereo.saved.manifest import FoldScores, HeldOutScores, Length, Validation
+from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
+
+HELD_OUT_FILE = "held_out.safetensors"
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One row for each author. It holds no ids."""
+
+    truth: Array
+    fold: Array
+    ballots: dict[Vote, Arrays]
+
+    @classmethod
+    def collect(cls, truth: Array, fold: Array, voices: Sequence[Voices]) -> Self:
+        ballots = {
+            vote: {
+                name: np.stack(
+                    [
+                        ballot(one.segments[name, at], vote)
+                        for one, at in zip(voices, fold, strict=True)
+                    ]
+                )
+                for name, _ in voices[0].segments
+            }
+            for vote in VOTES
+        }
+        return cls(truth, fold, ballots)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        if not (path := folder / HELD_OUT_FILE).exists():
+            raise ModelError(
+                f"{path}: missing. Shipped models leave it out, as it holds a label for each "
+                "author; train the recipe yourself to get it"
+            )
+        arrays = read_arrays(path)
+        return cls(arrays["truth"], arrays["fold"], {vote: section(arrays, vote) for vote in VOTES})
+
+    def write(self, folder: Path) -> None:
+        arrays = {"truth": self.truth, "fold": self.fold}
+        for vote, ballots in self.ballots.items():
+            arrays |= nest(vote, ballots)
+        write_arrays(folder / HELD_OUT_FILE, arrays)
+
+    def shares(self, weights: Mapping[str, float], vote: Vote = "soft") -> Array:
+        return tally([self.ballots[vote][name] for name in weights], list(weights.values()))
+
+    def where(self, chosen: Array) -> Self:
+        ballots = {
+            vote: {name: rows[chosen] for name, rows in by_member.items()}
+            for vote, by_member in self.ballots.items()
+        }
+        return type(self)(self.truth[chosen], self.fold[chosen], ballots)
+
+    def parts(self) -> list[Array]:
+        """Masks for fitting on some authors and measuring on others: the folds, or two halves."""
+        part_of = self.fold if self.fold.any() else stratified_parts(self.truth, 2, seed=0)
+        return [part_of == part for part in np.unique(part_of)]
+
+    def cross_calibrated(self, shares: Array) -> Array:
+        """Each author's probabilities under a temperature that was fitted on other authors."""
+        result = shares.copy()
+        for inside in self.parts():
+            if (others := ~inside).any():
+                temperature = fit_temperature(to_logits(shares[others]), self.truth[others])
+                result[~others] = calibrated(shares[~others], temperature)
+        return result
+
+    def confidence(self, task: Task, shares: Array) -> tuple[Array, Array]:
+        """The calibrated probability of each answer, and whether it is right."""
+        answers = task.decide(shares)
+        return self.cross_calibrated(shares)[
+            np.arange(len(answers)), answers
+        ], answers == self.truth
+
+    def at_length(self, tweets: int, task: Task, voters: Mapping[str, float]) -> Length:
+        shares = self.shares(voters)
+        score = task.score(self.truth, task.decide(shares))
+        return Length(
+            tweets=tweets, score=score, temperature=fit_temperature(to_logits(shares), self.truth)
+        )
+
+    def scores(
+        self, task: Task, weights: Mapping[str, float], validation: Validation
+    ) -> HeldOutScores:
+        voters = choose_members(weights, None)
+        shares = self.shares(voters)
+        answers = task.decide(shares)
+        present = np.unique(self.truth)
+        return HeldOutScores(
+            validation=validation,
+            authors=len(answers),
+            members={name: self._fold_scores(task, self.ballots["soft"][name]) for name in weights},
+            ensemble=self._fold_scores(task, shares),
+            hard_vote=self._fold_scores(task, self.shares(voters, "hard")),
+            column_accuracy={
+                name: accuracy(values[self.truth], values[answers])
+                for name, values in zip(task.columns, np.array(task.classes).T, strict=True)
+            },
+            auc=float(np.mean([roc_auc(self.truth == one, shares[:, one]) for one in present])),
+            calibration_error=calibration_error(*self.confidence(task, shares)),
+        )
+
+    def _fold_scores(self, task: Task, shares: Array) -> FoldScores:
+        answers = task.decide(shares)
+        folds = [self.fold == fold for fold in np.unique(self.fold)]
+        return FoldScores(
+            folds=[task.score(self.truth[inside], answers[inside]) for inside in folds],
+            overall=task.score(self.truth, answers),
+            accuracy=accuracy(self.truth, answers),
+        )

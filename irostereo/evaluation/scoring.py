@@ -1,0 +1,204 @@
+"""Scores answers against the truth, or some of a model's members on held-out authors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irostereo.data import measures
+from irostereo.data.answers import read_answer
+from irostereo.data.datasets import (
+    FOLDER_LANGUAGES,
+    Truth,
+    find_truth,
+    folder_language,
+    open_dataset,
+    visible,
+)
+from irostereo.data.task import column_names, unify_spelling
+from irostereo.data.truth import read_truth, spelled_as
+from irostereo.ensemble.held_out import HeldOut
+from irostereo.ensemble.voting import Vote, choose_members, member_weights
+from irostereo.errors import DataError
+from irostereo.saved.manifest import read_manifest
+from irostereo.store import Array
+
+NO_ANSWER = "(none)"
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One language's true and given values, each [authors, columns]."""
+
+    columns: Sequence[str]
+    truth: Array
+    answers: Array
+    missing: Sequence[str] = ()
+    unknown: Sequence[str] = ()
+
+
+Run = dict[str, Outcome]
+
+
+def run_from_answers(output: Path, truth_path: Path, columns: Sequence[str]) -> Run:
+    """As PAN's evaluator does: only `<lang>/` counts, and a missing author is wrong."""
+    if not output.is_dir():
+        raise DataError(f"{output}: no such folder")
+    folders = {path.name: path for path in sorted(output.glob("[a-z][a-z]")) if path.is_dir()}
+    if not folders:
+        raise DataError(
+            f"{output}: no language folder such as en/; PAN scores only OUTPUT/<lang>/<id>.xml"
+        )
+    answers = {lang: _read_answers(folder) for lang, folder in folders.items()}
+    run = {}
+    for lang, truth in _truths(truth_path):
+        if lang is None:
+            given = {key: one for by_id in answers.values() for key, one in by_id.items()}
+        else:
+            given = answers.get(lang, {})
+        name = lang or "+".join(answers)
+        if name in run:
+            raise DataError(f"{truth.origin}: a second truth for {name}")
+        run[name] = _outcome(truth, given, columns)
+    return run
+
+
+def run_from_model(folder: Path, members: Sequence[str] | None, vote: Vote) -> Run:
+    run = {}
+    for lang, part in read_manifest(folder).languages.items():
+        held_out = HeldOut.read(folder / lang)
+        shares = held_out.shares(choose_members(member_weights(part.recipe), members), vote)
+        classes = np.array(part.task.classes)
+        run[lang] = Outcome(
+            part.task.columns, classes[held_out.truth], classes[part.task.decide(shares)]
+        )
+    return run
+
+
+def figures(run: Run, other: Run | None = None) -> Figures:
+    """Everything that `evaluate --json` prints. `other` is a second run on the same authors."""
+    languages: Figures = {}
+    for lang, outcome in run.items():
+        columns = {}
+        for at, name in enumerate(outcome.columns):
+            truth, answers = outcome.truth[:, at], outcome.answers[:, at]
+            columns[name] = _column_figures(truth, answers)
+            if other:
+                columns[name]["against"] = _comparison(truth, answers, other[lang].answers[:, at])
+        languages[lang] = {
+            "authors": len(outcome.truth),
+            "missing": list(outcome.missing),
+            "unknown": list(outcome.unknown),
+            "columns": columns,
+        }
+    cells = [column for part in languages.values() for column in part["columns"].values()]
+    means = {key: float(np.mean([one[key] for one in cells])) for key in ("accuracy", "macro_f1")}
+    return {**means, "languages": languages}
+
+
+def prototext(result: Figures) -> str:
+    """TIRA's evaluation.prototext. Keys name the language only where there are several."""
+    languages = result["languages"]
+    values = {
+        f"{lang}_{name}" if len(languages) > 1 else name: column["accuracy"]
+        for lang, part in languages.items()
+        for name, column in part["columns"].items()
+    }
+    if len(values) > 1:
+        values["mean"] = result["accuracy"]
+    return "".join(
+        f'measure{{\n  key:"{key}"\n  value:"{value:.4f}"\n}}\n' for key, value in values.items()
+    )
+
+
+def _column_figures(truth: Array, answers: Array) -> Figures:
+    accuracy = measures.accuracy(truth, answers)
+    labels = np.unique(truth).tolist()
+    given = labels + sorted(set(answers.tolist()) - set(labels))
+    return {
+        "accuracy": accuracy,
+        "interval": measures.wilson_interval(accuracy, len(truth)),
+        "macro_f1": measures.macro_f1(truth, answers),
+        "classes": {label: vars(measures.class_figures(truth, answers, label)) for label in labels},
+        "confusion": {
+            label: {one: int(np.sum(answers[truth == label] == one)) for one in given}
+            for label in labels
+        },
+    }
+
+
+def _comparison(truth: Array, answers: Array, others: Array) -> Figures:
+    only_this = int(np.sum((answers == truth) & (others != truth)))
+    only_other = int(np.sum((answers != truth) & (others == truth)))
+    return {
+        "accuracy": measures.accuracy(truth, others),
+        "only_this_right": only_this,
+        "only_other_right": only_other,
+        "p_value": measures.mcnemar_p(only_this, only_other),
+    }
+
+
+def _truths(path: Path) -> list[tuple[str | None, Truth]]:
+    """The truth alone will do: a test set's authors need not be at hand."""
+    if path.is_file() and path.suffix.lower() == ".txt":
+        lang = path.stem if path.stem in FOLDER_LANGUAGES else folder_language(path.parent)
+        return [(lang, Truth(str(path), read_truth(path)))]
+    found: dict[str | None, Truth | None] = {}
+    if path.is_dir():
+        found = {
+            file.stem: Truth(str(file), read_truth(file))
+            for file in path.glob("??.txt")
+            if file.stem in FOLDER_LANGUAGES
+        }
+        found |= {
+            lang: find_truth(one)
+            for one in visible(path)
+            if one.is_dir() and (lang := folder_language(one))
+        }
+        if not any(found.values()):
+            found = {folder_language(path): find_truth(path)}
+    if not any(found.values()):
+        found = {group.lang: group.truth() for group in open_dataset(path)}
+    if not any(found.values()):
+        raise DataError(f"{path}: no truth.txt, <lang>.txt or label column")
+    return [
+        (lang, truth)
+        for lang, truth in sorted(found.items(), key=lambda one: one[0] or "")
+        if truth
+    ]
+
+
+def _read_answers(folder: Path) -> dict[str, dict[str, str]]:
+    answers: dict[str, dict[str, str]] = {}
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.suffix.lower() != ".xml":
+            raise DataError(
+                f"{path}: not an answer; PAN's evaluator miscounts or crashes on it, so remove it"
+            )
+        answer = read_answer(path)
+        if answers.setdefault(answer["id"], answer) is not answer:
+            raise DataError(f"{path}: a second answer for {answer['id']}")
+    return answers
+
+
+def _outcome(truth: Truth, given: dict[str, dict[str, str]], names: Sequence[str]) -> Outcome:
+    labels = spelled_as(truth.labels, set(given))
+    true_rows = unify_spelling(list(labels.values()))
+    columns = column_names(true_rows, names, truth.origin)
+    for column in columns:
+        if given and not any(column in answer for answer in given.values()):
+            raise DataError(
+                f"{truth.origin}: no answer has {column!r}; name the label columns with --columns"
+            )
+    spelling = {(at, value.casefold()): value for row in true_rows for at, value in enumerate(row)}
+    rows = [[given.get(key, {}).get(column, NO_ANSWER) for column in columns] for key in labels]
+    answers = [
+        [spelling.get((at, value.casefold()), value) for at, value in enumerate(row)]
+        for row in rows
+    ]
+    missing, unknown = sorted(labels.keys() - given.keys()), sorted(given.keys() - labels.keys())
+    return Outcome(columns, np.array(true_rows), np.array(answers), missing, unknown)

@@ -1,0 +1,103 @@
+"""Answers a batch of authors. This is the work of one process, or of one Ray worker."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from irostereo.data.authors import Author
+from irostereo.ensemble.early_exit import exits_for
+from irostereo.ensemble.members import Ensemble, build_ensemble, masked
+from irostereo.ensemble.prediction import Failure, Options, Prediction, conclude
+from irostereo.ensemble.voting import choose_members, member_weights
+from irostereo.progress import Advance, scaled, unreported
+from irostereo.saved.manifest import Exit, Manifest, verify_files
+from irostereo.systems.base import Context
+
+Batch = Sequence[Author | Failure]
+
+
+class BatchPredictor:
+    def __init__(
+        self, folder: Path, manifest: Manifest, device: str, is_copy: bool = False
+    ) -> None:
+        self._folder = folder
+        self._manifest = manifest
+        self._device = device
+        self._is_copy = is_copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker loads the weights itself."""
+        return BatchPredictor, (self._folder, self._manifest, self._device, True)
+
+    @cached_property
+    def ensembles(self) -> dict[str, Ensemble]:
+        if self._is_copy:
+            # Another node may have other files at this path, or none.
+            verify_files(self._folder, self._manifest)
+        return {
+            lang: build_ensemble(
+                part.recipe,
+                Context(self._folder / lang, part.task, part.recipe.seed, self._device),
+                part.systems,
+            )
+            for lang, part in self._manifest.languages.items()
+        }
+
+    def answer(self, job: tuple[Batch, Options], advance: Advance) -> list[Prediction | Failure]:
+        batch, options = job
+        each = scaled(advance, 1 / len(batch))
+        authors = [one for one in batch if isinstance(one, Author)]
+        each(len(batch) - len(authors))
+        answers: dict[tuple[str, str], Prediction] = {}
+        for lang in dict.fromkeys(str(author.lang) for author in authors):
+            group = [author for author in authors if author.lang == lang]
+            answers |= {(lang, one.id): one for one in self._decide(lang, group, options, each)}
+        return [answers[str(one.lang), one.id] if isinstance(one, Author) else one for one in batch]
+
+    def _decide(
+        self, lang: str, authors: list[Author], options: Options, each: Advance
+    ) -> list[Prediction]:
+        part = self._manifest.languages[lang]
+        decided: dict[str, Prediction] = {}
+        for early in part.early_exit.exits if part.early_exit and options.early_exit else ():
+            asked = [
+                one for one in authors if one.id not in decided and exits_for(part, len(one.tweets))
+            ]
+            clear = self._ask(lang, asked, options, unreported, early)
+            decided |= {one.id: one for one in clear}
+            each(len(clear))
+        close = [author for author in authors if author.id not in decided]
+        return [*decided.values(), *self._ask(lang, close, options, scaled(each, len(close)))]
+
+    def _ask(
+        self,
+        lang: str,
+        authors: list[Author],
+        options: Options,
+        advance: Advance,
+        early: Exit | None = None,
+    ) -> list[Prediction]:
+        """At an `early` exit, only the authors that it is clear about get a prediction."""
+        if not authors:
+            return []
+        part = self._manifest.languages[lang]
+        members, share = (early.members, early.share) if early else (options.members, 1)
+        weights = choose_members(member_weights(part.recipe), members)
+        read = [
+            replace(one, tweets=one.tweets[: math.ceil(share * len(one.tweets))]) for one in authors
+        ]
+        asked = self.ensembles[lang].ask(
+            list(map(masked, read)) if part.masked else read,
+            weights,
+            range(part.folds) if options.fold is None else [options.fold],
+            advance,
+            options.explain,
+        )
+        concluded = (
+            conclude(author, voices, part, weights, options, early)
+            for author, voices in zip(authors, asked, strict=True)
+        )
+        return [one for one in concluded if one]

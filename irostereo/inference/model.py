@@ -1,0 +1,139 @@
+"""A trained model: authors in, labels with probabilities out."""
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from irostereo.data.authors import Author, language_code
+from irostereo.data.datasets import Entry, Source, open_dataset
+from irostereo.ensemble.early_exit import FEWEST_AUTHORS
+from irostereo.ensemble.prediction import Failure, Options, Prediction
+from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_weights
+from irostereo.errors import DataError, RecipeError
+from irostereo.inference.batch import Batch, BatchPredictor
+from irostereo.parallel.pools import spread
+from irostereo.progress import Advance, log, scaled, unreported
+from irostereo.saved.manifest import read_manifest, verify_files
+
+_CHARACTERS_PER_PASS = 20_000_000
+# Enough work to be worth sending to another process.
+_AUTHORS_PER_MESSAGE = 16
+
+
+class Model:
+    def __init__(self, folder: Path, device: str = "auto") -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        verify_files(folder, self.manifest)
+        self._device = device
+        self._predictor = BatchPredictor(folder.absolute(), self.manifest, device)
+
+    @property
+    def hardware(self) -> str:
+        """The device and precision."""
+        return max((one.hardware for one in self._predictor.ensembles.values()), key=len)
+
+    def predict(
+        self,
+        authors: Source,
+        *,
+        lang: str | None = None,
+        vote: Vote = "soft",
+        fold: int | None = None,
+        members: Sequence[str] | None = None,
+        explain: bool = False,
+        early_exit: bool = False,
+        ray: str | None = None,
+    ) -> list[Prediction]:
+        """One prediction for each author, in order. Raises `DataError` for one that is unusable.
+
+        `authors` is a dataset's path, or a mapping of author id to tweets. `lang` is the language
+        of authors that do not state one. `explain` adds the most telling tweets. `early_exit`
+        keeps the full vote for close calls. `ray` is a cluster's address, or "local".
+        """
+        entries = [entry for group in open_dataset(authors) for entry in group.entries]
+        options = Options(vote, fold, members, explain, early_exit)
+        predictions = []
+        with closing(self.stream(entries, options, lang=lang, ray=ray)) as results:
+            for result in results:
+                if isinstance(result, Failure):
+                    raise DataError(result.message)
+                predictions.append(result)
+        return predictions
+
+    def check(self, options: Options) -> None:
+        if options.vote not in VOTES:
+            raise RecipeError(f"vote must be soft or hard, not {options.vote!r}")
+        if options.early_exit and not options.is_calibrated:
+            raise RecipeError(
+                "early exits stand for the model's own soft vote, so they cannot be combined "
+                "with a hard vote or a choice of members"
+            )
+        for part in self.manifest.languages.values():
+            choose_members(member_weights(part.recipe), options.members)
+            if options.fold is not None and options.fold not in range(part.folds):
+                raise RecipeError(f"no fold {options.fold}; there are folds 0 to {part.folds - 1}")
+
+    def stream(
+        self,
+        entries: Sequence[Entry],
+        options: Options,
+        advance: Advance = unreported,
+        lang: str | None = None,
+        ray: str | None = None,
+    ) -> Generator[Prediction | Failure]:
+        """Answer authors as they are read, holding only a few in memory."""
+        self.check(options)
+        lang = language_code(lang, "lang")
+        for code, part in self.manifest.languages.items():
+            if options.early_exit and not part.early_exit:
+                log.warning(
+                    "every %s author gets the full vote: only a neural model with at least %d "
+                    "held-out authors has early exits",
+                    code,
+                    FEWEST_AUTHORS,
+                )
+        recipes = [part.recipe for part in self.manifest.languages.values()]
+        cheap = all(recipe.is_cheap for recipe in recipes)
+        with spread(self._predictor, ray, device=self._device, cheap=cheap) as workers:
+            size = max(one.authors_per_pass() for it in recipes for one in it.systems.values())
+            if ray:
+                size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
+            jobs = (
+                ((batch, options), scaled(advance, len(batch) / len(entries)))
+                for batch in self._batches(entries, lang, size)
+            )
+            for results in workers.map(BatchPredictor.answer, jobs):
+                yield from results
+
+    def _batches(self, entries: Sequence[Entry], lang: str | None, size: int) -> Iterator[Batch]:
+        batch: list[Author | Failure] = []
+        characters = 0
+        seen: dict[str, Entry] = {}
+        for entry in entries:
+            try:
+                author = self._admit(entry, lang)
+                if (first := seen.setdefault(f"{author.lang}/{author.id}", entry)) is not entry:
+                    raise DataError(
+                        f"{entry.origin}: has the same id and language as {first.origin}"
+                    )
+                batch.append(author)
+                characters += sum(map(len, author.tweets))
+            except DataError as error:
+                batch.append(Failure(entry.id, str(error)))
+            if len(batch) >= size or characters > _CHARACTERS_PER_PASS:
+                yield batch
+                batch, characters = [], 0
+        if batch:
+            yield batch
+
+    def _admit(self, entry: Entry, assumed_lang: str | None) -> Author:
+        author = entry.read()
+        known = list(self.manifest.languages)
+        lang = author.lang or assumed_lang or (known[0] if len(known) == 1 else None)
+        if lang not in known:
+            stated = f"is in {lang!r}" if lang else "states no language (give one with --lang)"
+            raise DataError(f"{entry.origin}: {stated}, and the model knows {', '.join(known)}")
+        return replace(author, lang=lang)

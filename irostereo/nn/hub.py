@@ -1,0 +1,96 @@
+"""Finds a pretrained encoder: in a folder, in the Hugging Face cache, or on the hub."""
+
+import logging
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils.tqdm import disable_progress_bars
+
+from irostereo.errors import ModelError
+
+_SMALL_FILES = [
+    "config.json",
+    "tokenizer*.json",
+    "*tokens*.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+    "bpe.codes",
+]
+# bertweet has only the second, which transformers reads with torch's loader for plain tensors.
+_WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
+
+
+def locate_encoder(reference: str) -> tuple[Path, str | None]:
+    """The folder of `reference`, and `name@commit` if it comes from the hub.
+
+    `reference` is a folder, or a hub name with an optional `@revision`.
+    """
+    if (folder := Path(reference).expanduser()).is_dir():
+        return folder, None
+    if reference.startswith((".", "/", "~")):
+        raise ModelError(f"{reference}: no such encoder folder")
+    folder = fetch_encoder(reference)
+    return folder, f"{reference.partition('@')[0]}@{folder.name}"
+
+
+def hub_encoders(manifest: Mapping[str, Any]) -> set[str]:
+    """The encoders that a model, given as its manifest's JSON, leaves on the hub."""
+    systems = (
+        metadata for part in manifest["languages"].values() for metadata in part["systems"].values()
+    )
+    return {metadata["encoder"] for metadata in systems if metadata.get("encoder_in") == "hub"}
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The hub client warns about every retry, and draws its bars into log files too."""
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+@_quiet()
+def fetch_encoder(reference: str) -> Path:
+    """Uses the network only for what is not in the cache."""
+    name, _, revision = reference.partition("@")
+    failure: object = "it has no weights for PyTorch"
+    for cached in (True, False):
+        if not cached:
+            logging.getLogger("irostereo").info("downloading the encoder %s", name)
+        for weights in _WEIGHT_FILES:
+            try:
+                folder = Path(
+                    snapshot_download(
+                        name,
+                        revision=revision or None,
+                        allow_patterns=[*_SMALL_FILES, weights],
+                        local_files_only=cached,
+                    )
+                )
+            except HFValidationError as error:
+                raise ModelError(
+                    f"{reference}: neither an encoder folder nor a hub name"
+                ) from error
+            # The hub client passes on its HTTP library's errors, which have no common base.
+            except Exception as error:
+                failure = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
+                break
+            if (folder / weights).is_file() and (folder / "config.json").is_file():
+                return folder
+    raise ModelError(
+        f"the encoder {reference} is not in the Hugging Face cache and could not be downloaded "
+        f"({failure}). With a network, run `irostereo fetch MODEL` or `hf download {name}"
+        f"{f' --revision {revision}' if revision else ''}`; for an offline machine, copy "
+        "~/.cache/huggingface/hub to it afterwards."
+    )

@@ -1,1 +1,0 @@
-"""PAN's files and measures: authors, truth, answers, scores."""

@@ -1,0 +1,1 @@
+"""Recipes: the built-in TOML files, their schema and the loader."""

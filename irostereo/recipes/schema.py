@@ -1,0 +1,47 @@
+"""A recipe: the systems of an ensemble, and what holds for all of them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    model_validator,
+)
+
+from irostereo.data.settings import Settings
+from irostereo.systems.invariant.settings import InvariantSettings
+from irostereo.systems.linear.settings import BaselineSettings, NgramSettings
+from irostereo.systems.transformer.settings import TransformerSettings
+from irostereo.systems.word_cnn.settings import WordCnnSettings
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+
+
+AnySystem = (
+    TransformerSettings | BaselineSettings | NgramSettings | WordCnnSettings | InvariantSettings
+)
+
+
+class Recipe(Settings):
+    name: str
+    seed: NonNegativeInt = 0
+    folds: Annotated[int, Field(ge=2)] = 4
+    measure: Literal["auto", "accuracy", "macro_f1"] = "auto"
+    columns: tuple[Name, ...] = ("type", "gender")
+    systems: dict[Name, Annotated[AnySystem, Field(discriminator="kind")]]
+
+    @model_validator(mode="after")
+    def _can_answer(self) -> Self:
+        if not any(system.weight for system in self.systems.values()):
+            raise ValueError("at least one system needs a weight above 0")
+        if len({"id", "lang", *self.columns}) != len(self.columns) + 2:
+            raise ValueError("columns must differ from each other, and from id and lang")
+        return self
+
+    @property
+    def is_cheap(self) -> bool:
+        return all(system.is_cheap for system in self.systems.values())
+
+    def selects_on_held_out(self) -> bool:
+        stages = (stage for system in self.systems.values() for stage in system.stages())
+        return any(stage.select == "held_out" for stage in stages)

@@ -1,0 +1,131 @@
+"""Describes a model in Markdown, for its card and for the terminal."""
+
+from collections.abc import Sequence
+
+from irostereo.data.measures import wilson_interval
+from irostereo.progress import duration
+from irostereo.saved.manifest import VALIDATIONS, Language, Manifest
+
+_USE = """## Use and limits
+
+This model is for research. It reflects the topics, time and platform of the corpus that it was
+trained on, and how that corpus was labelled. Its answer is a statistical guess about some text,
+and no verdict on a person."""
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = (header, ["-" * width for width in widths], *rows)
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def with_interval(share: float, count: int) -> str:
+    low, high = wilson_interval(share, count)
+    return f"{share:.4f} (95% interval {low:.3f} to {high:.3f})"
+
+
+def score_rows(part: Language) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of the table of scores by member and fold."""
+    scores = part.scores
+    rows = [
+        *scores.members.items(),
+        ("soft vote", scores.ensemble),
+        ("hard vote", scores.hard_vote),
+    ]
+    folds = range(part.folds if part.folds > 1 else 0)
+    header = [_measure_name(part), *(f"fold {fold}" for fold in folds), "all"]
+    return header, [
+        [name, *(f"{row.folds[fold]:.4f}" for fold in folds), f"{row.overall:.4f}"]
+        for name, row in rows
+    ]
+
+
+def score_title(lang: str, part: Language) -> str:
+    return (
+        f"Scores for {part.scores.authors} {lang} authors, {VALIDATIONS[part.scores.validation]}."
+    )
+
+
+def score_notes(part: Language) -> list[str]:
+    scores = part.scores
+    notes = [
+        f"Accuracy for {column}: {with_interval(share, scores.authors)}"
+        for column, share in scores.column_accuracy.items()
+    ]
+    notes.append(
+        f"ROC-AUC {scores.auc:.4f}; expected calibration error {scores.calibration_error:.3f}"
+    )
+    for metadata in part.systems.values():
+        if "external_test_f1" in metadata:
+            notes.append(
+                f"Pre-trained model on the external test set: F1 {metadata['external_test_f1']}, "
+                f"accuracy {metadata['external_test_accuracy']}"
+            )
+    if part.early_exit:
+        notes.append(
+            f"With --early-exit, {part.early_exit.decided:.0%} of held-out authors are decided "
+            f"early and {part.early_exit.same:.1%} get the full vote's label"
+        )
+    if part.adapted_to:
+        whose = "the dev set" if part.adapted_to == "dev" else "a second set of authors"
+        notes.append(f"The unlabelled text of {whose} took part in training")
+    if part.shift_auc is not None:
+        notes.append(
+            f"The second set can be told from the training set with ROC-AUC {part.shift_auc:.2f} "
+            "(0.5: alike; over about 0.6, cross-validation is likely to flatter the model)"
+        )
+    return notes
+
+
+def length_rows(part: Language) -> tuple[list[str], list[list[str]]]:
+    header = [
+        "tweets read",
+        *(str(one.tweets) for one in part.lengths[:-1]),
+        f"all (median {part.lengths[-1].tweets})",
+    ]
+    return header, [[_measure_name(part), *(f"{one.score:.4f}" for one in part.lengths)]]
+
+
+def _measure_name(part: Language) -> str:
+    name = part.task.measure.replace("_f", "-F")
+    return f"mean {name}" if len(part.task.columns) > 1 else name
+
+
+def score_summary(lang: str, part: Language) -> str:
+    notes = "\n".join(f"- {note}" for note in score_notes(part))
+    return "\n\n".join([score_title(lang, part), notes, table(*score_rows(part))])
+
+
+def describe(manifest: Manifest) -> str:
+    sections = [
+        f"# {manifest.recipe}",
+        f"Trained on {manifest.dataset} with:",
+        f"    {manifest.command}",
+    ]
+    for lang, part in manifest.languages.items():
+        task = part.task
+        lines = [
+            f"- Answers {' and '.join(task.columns)}: {', '.join(task.class_names)}",
+            f"- {part.authors} authors with a median of {part.lengths[-1].tweets} "
+            f"{'masked' if part.masked else 'raw'} tweets; seed {part.recipe.seed}; "
+            f"trained in {duration(sum(part.seconds.values()))}",
+        ]
+        for name, system in part.recipe.systems.items():
+            members = ", ".join(
+                f"{member} ({weight:g})" for member, weight in system.members.items()
+            )
+            encoder = (
+                f" on {metadata['encoder']}"
+                if "encoder" in (metadata := part.systems[name])
+                else ""
+            )
+            several = f"; members and weights: {members}" if "model" not in system.members else ""
+            lines.append(f"- System {name}{encoder}, weight {system.weight:g}{several}")
+        sections += [
+            f"## Language {lang}",
+            "\n".join(lines),
+            score_summary(lang, part),
+            f"Authors with fewer than {part.enough_tweets} tweets are flagged as too short:",
+            table(*length_rows(part)),
+        ]
+    return "\n\n".join([*sections, _USE]) + "\n"

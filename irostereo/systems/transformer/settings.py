@@ -1,0 +1,75 @@
+"""The settings of Yu et al.'s ensemble."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from irostereo.data.settings import Settings, Share
+from irostereo.nn.settings import Convolution, Stage
+from irostereo.systems.settings import SystemSettings
+from irostereo.text.schemes import Scheme
+from irostereo.text.segments import Segments
+
+LOSSES = ("ce", "focal", "cewf")
+
+
+class EmbeddingConvolution(Convolution):
+    hidden_layers: PositiveInt = 4
+    projection: PositiveInt = 2048
+    dropout: Share = 0.5
+    overlap: NonNegativeInt = 64
+    solo_epochs: NonNegativeInt = 2
+
+
+class External(Settings):
+    expected: bool = False
+    positive_label: str = ""
+    rank: PositiveInt | Literal["all"] = "all"
+    training: Stage = Stage(learning_rate=1e-5, epochs=3, warmup_epochs=0.3)
+
+
+class TransformerSettings(SystemSettings):
+    known_members = (*LOSSES, "conv", "ext")
+
+    kind: Literal["transformer"]
+    members: dict[str, NonNegativeFloat] = {"ce": 1.0, "focal": 1.0, "cewf": 1.0, "conv": 3.0}
+    scheme: Scheme = "scheme2"
+    encoder: Annotated[str, Field(min_length=1)]
+    layers: PositiveInt | Literal["all"] = "all"
+    frozen_layers: NonNegativeInt | Literal["all"] = 0
+    head: Literal["first_token", "pooled"] = "first_token"
+    head_size: PositiveInt | Literal["encoder"] = "encoder"
+    dropout: Share = 0.1
+    gamma: NonNegativeFloat = 5.0
+    steepness: NonNegativeFloat = 4.0
+    label_smoothing: Share = 0.0
+    segments: Segments = Segments()
+    training: Stage = Stage()
+    conv: EmbeddingConvolution = EmbeddingConvolution()
+    external: External = External()
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if "conv" in self.members and "cewf" not in self.members:
+            raise ValueError("conv reads the cewf member; list cewf too, with weight 0 if you like")
+        if "conv" in self.members and self.conv.overlap >= self.segments.length:
+            raise ValueError("conv.overlap must be less than segments.length")
+        if self.head == "first_token" and self.segments.encode == "tweet":
+            raise ValueError('segments.encode = "tweet" needs head = "pooled"')
+        if self.external.training.select == "held_out":
+            raise ValueError('external.training.select must be "last" or "inner"')
+        return self
+
+    def chains(self) -> list[list[str]]:
+        chains = (["ce"], ["focal"], ["cewf", "conv"], ["ext"])
+        return [kept for chain in chains if (kept := [one for one in chain if one in self.members])]
+
+    def authors_per_pass(self) -> int:
+        # Tuned layers may have to be loaded again for each pass, so their passes are long.
+        return 1 if self.frozen_layers in ("all", self.layers) else 256
+
+    def flattens_probabilities(self) -> bool:
+        return bool(self.label_smoothing or self.members.keys() & {"focal", "cewf"})
+
+    def stages(self) -> list[Stage]:
+        return [self.training, *([self.conv.training] if "conv" in self.members else [])]

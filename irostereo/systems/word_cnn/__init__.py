@@ -1,0 +1,1 @@
+"""A CNN over self-trained word embeddings."""

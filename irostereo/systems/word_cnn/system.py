@@ -1,0 +1,171 @@
+"""The PAN 2021 winner as Yu et al. describe it: a CNN over self-trained word embeddings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from irostereo.classical.tfidf import frequent_hashes, look_up
+from irostereo.data.authors import Author
+from irostereo.nn.attribution import row_attributions
+from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.layers import ConvolutionHead
+from irostereo.nn.loop import fit, seeded
+from irostereo.nn.weights import load_weights, save_weights
+from irostereo.progress import Advance, Epoch
+from irostereo.store import Array, read_arrays
+from irostereo.systems.base import Context, Labelled, Metadata, Outputs, Slot, Split
+from irostereo.systems.word_cnn.settings import WordCnnSettings
+from irostereo.text import ngrams
+from irostereo.text.schemes import SCHEMES
+from irostereo.text.segments import blocks
+
+
+class WordCnn(nn.Module):
+    vocabulary: Tensor
+
+    def __init__(self, vocabulary: Array, classes: int, settings: WordCnnSettings) -> None:
+        super().__init__()
+        self.register_buffer("vocabulary", torch.from_numpy(vocabulary.astype(np.int64)))
+        # Row 0 stands for every unknown word.
+        self.embedding = nn.Embedding(len(vocabulary) + 1, settings.embedding_size)
+        nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
+        self.head = ConvolutionHead(settings.embedding_size, classes, settings.conv)
+
+    def rows(self, words: Array) -> Tensor:
+        known, places = look_up(self.vocabulary.cpu().numpy(), words.astype(np.int64))
+        rows = np.zeros(len(words), dtype=np.int64)
+        rows[known] = places + 1
+        return torch.from_numpy(rows).to(self.vocabulary.device)
+
+    def forward(self, documents: Sequence[Tensor]) -> Tensor:
+        embedded = self.embedding(torch.cat(list(documents))).split([len(one) for one in documents])
+        return torch.stack([self.head(one) for one in embedded])
+
+
+class WordCnnSystem:
+    def __init__(self, settings: WordCnnSettings, context: Context) -> None:
+        self._settings = settings
+        self._context = context
+        self._hardware = choose_hardware(context.device)
+        self._prepared: dict[Author, list[ngrams.Symbols]] = {}
+        self._loaded: dict[Slot, WordCnn] = {}
+
+    @property
+    def hardware(self) -> str:
+        return str(self._hardware)
+
+    def check(self) -> Metadata:
+        return {}
+
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
+        for author in authors:
+            self._prepared[author] = self._words(author)
+            advance(1 / len(authors))
+        return {}
+
+    def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
+        stage, task, device = (
+            self._settings.conv.training,
+            self._context.task,
+            self._hardware.device,
+        )
+        seed = self._context.seed_for(*slot)
+        train, validation = split.for_stage(stage, seed)
+        documents = [
+            (words, label)
+            for author, label in zip(train.authors, train.truth, strict=True)
+            for words in self._words(author)
+        ]
+        vocabulary = frequent_hashes(
+            [ngrams.count(words) for words, _ in documents], self._settings.min_df
+        )
+        weights = torch.tensor(task.class_weights(train.truth), dtype=torch.float32, device=device)
+
+        def losses(batch: Sequence[tuple[Tensor, int]]) -> Tensor:
+            truth = torch.tensor([label for _, label in batch], device=device)
+            return nn.functional.cross_entropy(
+                model([rows for rows, _ in batch]), truth, weights, reduction="none"
+            )
+
+        def score(judges: Labelled) -> float:
+            votes = [
+                self._judge(model, self._words(author)).mean(axis=0) for author in judges.authors
+            ]
+            return task.score(judges.truth, task.decide(np.stack(votes)))
+
+        with seeded(seed) as rng:
+            model = self._hardware.place(
+                WordCnn(vocabulary.hashes, len(task.classes), self._settings)
+            )
+            examples = [(model.rows(words.codes), int(label)) for words, label in documents]
+            history = fit(
+                model,
+                stage,
+                self._hardware,
+                examples=lambda epoch: examples,
+                losses=losses,
+                validate=(lambda: score(validation)) if validation else None,
+                rng=rng,
+                advance=advance,
+            )
+        save_weights(model, self._context.file(slot))
+        return history
+
+    def probabilities(
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Outputs]:
+        outputs = []
+        for author in authors:
+            words = self._words(author)
+            segments = {slot: self._judge(self._member(slot), words) for slot in slots}
+            attributions = (
+                self._attributions(self._member(slots[0]), words, len(author.tweets))
+                if explain
+                else None
+            )
+            outputs.append(Outputs(segments, attributions))
+            advance(1 / len(authors))
+        return outputs
+
+    def _attributions(self, model: WordCnn, documents: list[ngrams.Symbols], tweets: int) -> Array:
+        attributions = np.zeros((tweets, len(self._context.task.classes)))
+        for words in documents:
+            with self._hardware.autocast():
+                np.add.at(
+                    attributions,
+                    words.tweet,
+                    row_attributions(model.head, model.embedding(model.rows(words.codes))),
+                )
+        return attributions
+
+    def _judge(self, model: WordCnn, documents: list[ngrams.Symbols]) -> Array:
+        with torch.no_grad(), self._hardware.autocast():
+            logits = torch.cat([model([model.rows(words.codes)]) for words in documents])
+        return logits.softmax(dim=1).cpu().numpy()
+
+    def _member(self, slot: Slot) -> WordCnn:
+        if slot not in self._loaded:
+            path = self._context.file(slot)
+            model = WordCnn(
+                read_arrays(path)["vocabulary"], len(self._context.task.classes), self._settings
+            )
+            load_weights(model, path)
+            self._loaded[slot] = self._hardware.place(model.requires_grad_(False))
+        return self._loaded[slot]
+
+    def _words(self, author: Author) -> list[ngrams.Symbols]:
+        if author in self._prepared:
+            return self._prepared[author]
+        texts = [SCHEMES[self._settings.scheme](tweet) for tweet in author.tweets]
+        documents, before = [], 0
+        for block in blocks(texts):
+            codes, tweet = ngrams.words(block)
+            documents.append(ngrams.Symbols(codes, tweet + before))
+            before += len(block)
+        return documents

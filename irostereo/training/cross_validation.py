@@ -1,0 +1,240 @@
+"""Trains every member of every fold for one language, and scores them on the held-out authors."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irostereo.classical.splits import stratified_parts
+from irostereo.data.external import ExternalData
+from irostereo.data.task import Task
+from irostereo.ensemble.early_exit import plan_exits
+from irostereo.ensemble.held_out import HeldOut
+from irostereo.ensemble.members import build_ensemble
+from irostereo.ensemble.voting import choose_members, member_name, member_weights
+from irostereo.errors import OutputError, RecipeError
+from irostereo.parallel.pools import spread
+from irostereo.parallel.workers import Workers
+from irostereo.progress import Epoch, Progress, duration, log, scaled
+from irostereo.recipes.loader import for_language, overridden
+from irostereo.recipes.schema import Recipe
+from irostereo.saved.manifest import Language, Validation
+from irostereo.store import Array
+from irostereo.systems.base import Context, Slot
+from irostereo.systems.transformer.settings import TransformerSettings
+from irostereo.training.corpus import Corpus
+from irostereo.training.fold_jobs import FoldJobs, FoldMember, Scoring
+from irostereo.training.shift import shift_auc
+from irostereo.training.workspace import Workspace
+
+_SHORT_LENGTHS = (5, 20, 50)
+_AUTHORS_CUT_SHORT = 500
+# An early exit that read more of a timeline than this would save too little.
+_LONGEST_PREFIX = 1 / 3
+
+
+def _with_external(recipe: Recipe, task: Task, has_external: bool) -> Recipe:
+    """The pre-trained model joins as the member `ext`, scored but without a vote."""
+    transformers = {
+        name: one for name, one in recipe.systems.items() if isinstance(one, TransformerSettings)
+    }
+    if has_external and not transformers:
+        raise RecipeError(f"{recipe.name} has no encoder that --external could pre-train")
+    for name, system in transformers.items():
+        possible = (
+            has_external
+            and len(task.classes) == 2
+            and system.external.positive_label in task.class_names
+        )
+        if "ext" in system.members and not possible:
+            raise RecipeError(
+                "the member ext needs --external, two classes, and external.positive_label "
+                f"set to the ironic one of {', '.join(task.class_names)}"
+            )
+        if possible and "ext" not in system.members:
+            recipe = overridden(recipe, {f"{name}.members.ext": 0})
+    return recipe
+
+
+class CrossValidation:
+    """Creating it checks the recipe against the data and loads the encoders; `run` is slow."""
+
+    def __init__(
+        self,
+        lang: str,
+        corpus: Corpus,
+        recipe: Recipe,
+        workspace: Workspace,
+        *,
+        device: str,
+        cache: Path | None,
+        external: ExternalData | None,
+        ray: str | None,
+    ) -> None:
+        self._lang = lang
+        self._corpus = corpus
+        self._workspace = workspace
+        self._ray = ray
+        self._recipe = recipe = _with_external(
+            for_language(recipe, lang), corpus.task, bool(external)
+        )
+        context = Context(
+            workspace.model / lang,
+            corpus.task,
+            recipe.seed,
+            device,
+            cache=cache or workspace.cache,
+            external=external,
+        )
+        self._work = FoldJobs(lang, corpus, recipe, context, workspace)
+        # With Ray this process only checks, and may have no GPU.
+        checker = (
+            build_ensemble(recipe, replace(context, device="cpu")) if ray else self._work.ensemble
+        )
+        self._hardware = "Ray" if ray else checker.hardware
+        self._metadata = {name: system.check() for name, system in checker.systems.items()}
+        if (
+            workspace.recall(f"checked_{lang}") not in (None, self._metadata)
+            and workspace.has_members()
+        ):
+            raise OutputError(
+                f"{workspace.model.parent}: the encoder or its tokenizer has changed since this "
+                "unfinished run began; delete this folder to start again"
+            )
+        workspace.record(f"checked_{lang}", self._metadata)
+        self._seconds: dict[str, float] = {}
+        self._curves: dict[str, list[list[Epoch]]] = {}
+
+    def run(self) -> Language:
+        corpus, recipe = self._corpus, self._recipe
+        counts = zip(corpus.task.class_names, np.bincount(corpus.data.truth), strict=True)
+        log.info(
+            "training %s on %s: %d authors (%s), %s; %s",
+            recipe.name,
+            self._lang,
+            len(corpus.data.authors),
+            ", ".join(f"{name} {count}" for name, count in counts),
+            f"{np.sum(corpus.fold_of == 0)} held out"
+            if corpus.has_dev
+            else f"{corpus.folds} folds",
+            self._hardware,
+        )
+        weights = member_weights(recipe)
+        voters = choose_members(weights, None)
+        whole = corpus.data.median_tweets
+        sample = self._sample_to_cut_short()
+        with spread(
+            self._work, self._ray, device=self._work.context.device, cheap=recipe.is_cheap
+        ) as workers:
+            self._prepare(workers)
+            self._fit_members(workers)
+            held_out = self._ask_held_out(workers, weights, list(map(np.ones_like, sample)))
+            cut = {
+                length: self._ask_held_out(workers, voters, sample, length)
+                for length in _SHORT_LENGTHS
+                if length < whole
+            }
+        held_out.write(self._work.context.folder)
+        lengths = [one.at_length(length, corpus.task, voters) for length, one in cut.items()]
+        prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
+        validation: Validation = "dev" if corpus.has_dev else "out_of_fold"
+        first_split = corpus.split(0)
+        second_set = first_split.unlabelled
+        trained_on = first_split.train if corpus.has_dev else corpus.data
+        adapts = second_set and any(system.adapts() for system in recipe.systems.values())
+        return Language(
+            recipe=recipe,
+            task=corpus.task,
+            folds=corpus.folds,
+            authors=len(corpus.data.authors),
+            masked=corpus.masked,
+            systems=self._metadata,
+            seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
+            scores=held_out.scores(
+                corpus.task, weights, "selection" if recipe.selects_on_held_out() else validation
+            ),
+            curves=self._curves,
+            lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
+            shift_auc=shift_auc(trained_on.authors, second_set, recipe.seed),
+            adapted_to=("other" if corpus.unlabelled else "dev") if adapts else None,
+            early_exit=plan_exits(
+                recipe,
+                corpus.task,
+                held_out.where(np.concatenate(sample)),
+                cut.get(prefix),
+                prefix / whole,
+            ),
+        )
+
+    def _prepare(self, workers: Workers[FoldJobs]) -> None:
+        started, names = time.monotonic(), self._recipe.systems
+        jobs = ((name, Progress(f"{self._lang} {name}: reading")) for name in names)
+        for name, metadata in zip(names, workers.map(FoldJobs.prepare, jobs), strict=True):
+            self._metadata[name] |= metadata
+        self._spent("shared", time.monotonic() - started)
+
+    def _fit_members(self, workers: Workers[FoldJobs]) -> None:
+        def record(member: FoldMember) -> Any:
+            return self._workspace.recall(self._work.step(member))
+
+        chains = [
+            [FoldMember(name, Slot(member, fold)) for member in chain]
+            for fold in range(self._corpus.folds)
+            for name, settings in self._recipe.systems.items()
+            for chain in settings.chains()
+        ]
+        members = [member for chain in chains for member in chain]
+        names = {one: member_name(self._recipe, one.system, one.slot.member) for one in members}
+        left = [kept for chain in chains if (kept := [one for one in chain if not record(one)])]
+        count = sum(map(len, left))
+        if count < len(members):
+            log.info("resuming: %d of %d members are finished", len(members) - count, len(members))
+        progress = Progress(f"{self._lang}: training")
+        jobs = ((chain, scaled(progress, len(chain) / count)) for chain in left)
+        for chain, _ in zip(left, workers.map(FoldJobs.fit, jobs), strict=True):
+            for member in chain:
+                log.info(
+                    "%s member %d of %d (%s, fold %d): done in %s",
+                    self._lang,
+                    members.index(member) + 1,
+                    len(members),
+                    names[member],
+                    member.slot.fold,
+                    duration(record(member)["seconds"]),
+                )
+        for member, name in names.items():
+            result = record(member)
+            self._spent(name, result["seconds"])
+            self._curves.setdefault(name, []).append(result["epochs"])
+
+    def _sample_to_cut_short(self) -> list[Array]:
+        """For each fold, a mask over its held-out authors."""
+        truths = [self._corpus.split(fold).held_out.truth for fold in range(self._corpus.folds)]
+        step = math.ceil(sum(map(len, truths)) / _AUTHORS_CUT_SHORT)
+        return [stratified_parts(truth, step, self._recipe.seed) == 0 for truth in truths]
+
+    def _ask_held_out(
+        self,
+        workers: Workers[FoldJobs],
+        members: Mapping[str, float],
+        chosen: Sequence[Array],
+        tweets: int | None = None,
+    ) -> HeldOut:
+        started = time.monotonic()
+        title = f"{self._lang}: scoring" + (f" the first {tweets} tweets" if tweets else "")
+        progress = scaled(Progress(title), 1 / len(chosen))
+        jobs = (
+            (Scoring(fold, members, mask, tweets), progress) for fold, mask in enumerate(chosen)
+        )
+        voices = [one for fold in workers.map(FoldJobs.score, jobs) for one in fold]
+        self._spent("scoring", time.monotonic() - started)
+        truths = [self._corpus.split(fold).held_out.truth[mask] for fold, mask in enumerate(chosen)]
+        folds = np.repeat(np.arange(len(truths)), list(map(len, truths)))
+        return HeldOut.collect(np.concatenate(truths), folds, voices)
+
+    def _spent(self, name: str, seconds: float) -> None:
+        self._seconds[name] = self._seconds.get(name, 0) + seconds

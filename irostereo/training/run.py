@@ -1,0 +1,112 @@
+"""A whole training run: check everything, train each language, publish the model."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from irostereo.data.external import ExternalData
+from irostereo.ensemble.held_out import HELD_OUT_FILE
+from irostereo.recipes.loader import toml_value
+from irostereo.recipes.schema import Recipe
+from irostereo.report.card import describe
+from irostereo.report.pages import write_training_report
+from irostereo.saved.manifest import MANIFEST, Manifest, read_manifest
+from irostereo.store import file_digest, fingerprint, write_text
+from irostereo.training.corpus import Corpus
+from irostereo.training.cross_validation import CrossValidation
+from irostereo.training.workspace import check_destination, open_workspace
+
+_LIBRARIES = ("torch", "transformers", "tokenizers", "nltk", "scikit-learn", "numpy")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a model was asked for. Paths are cut to their names, since models get shared."""
+
+    dataset: Path
+    recipe: str | Path
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    files: Sequence[tuple[str, Path]] = ()
+    """Options, each with the file that it was given."""
+
+    def command(self) -> str:
+        words = [
+            "irostereo",
+            "train",
+            "-i",
+            self.dataset_name(),
+            "-o",
+            "MODEL",
+            "--recipe",
+            Path(self.recipe).name,
+        ]
+        for key, value in self.overrides.items():
+            words += ["--set", f"{key}={toml_value(value)}"]
+        for option, path in self.files:
+            words += [option, path.resolve().name]
+        return shlex.join(words)
+
+    def dataset_name(self) -> str:
+        path = self.dataset.resolve()
+        return f"{path.parent.name}/{path.name}" if len(path.name) == 2 else path.name
+
+
+def run_fingerprint(
+    corpora: Mapping[str, Corpus], recipe: Recipe, external: ExternalData | None
+) -> str:
+    """The same for two runs exactly when they would train the same model."""
+    data = {lang: corpus.fingerprint() for lang, corpus in corpora.items()}
+    return fingerprint(recipe.model_dump(), data, external and (external.train, external.test))
+
+
+def run_training(
+    corpora: Mapping[str, Corpus],
+    recipe: Recipe,
+    output: Path,
+    provenance: Provenance,
+    *,
+    device: str = "auto",
+    overwrite: bool = False,
+    cache: Path | None = None,
+    external: ExternalData | None = None,
+    ray: str | None = None,
+) -> Manifest:
+    check_destination(output, overwrite)
+    with open_workspace(output) as workspace:
+        workspace.begin(run_fingerprint(corpora, recipe, external), overwrite)
+        if not workspace.is_complete():
+            runs = {
+                lang: CrossValidation(
+                    lang,
+                    corpus,
+                    recipe,
+                    workspace,
+                    device=device,
+                    cache=cache,
+                    external=external,
+                    ray=ray,
+                )
+                for lang, corpus in corpora.items()
+            }
+            # Popped, so that one language's encoder and cache are freed before the next trains.
+            languages = {lang: runs.pop(lang).run() for lang in corpora}
+            manifest = Manifest(
+                recipe=recipe.name,
+                dataset=provenance.dataset_name(),
+                command=provenance.command(),
+                libraries={name: metadata.version(name) for name in _LIBRARIES},
+                languages=languages,
+                files={
+                    path.relative_to(workspace.model).as_posix(): file_digest(path)
+                    for path in sorted(workspace.model.glob("*/**/[!.]*"))
+                    if path.is_file() and path.name != HELD_OUT_FILE
+                },
+            )
+            write_text(workspace.model / "README.md", describe(manifest))
+            write_training_report(workspace.model, manifest)
+            write_text(workspace.model / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+        workspace.publish()
+    return read_manifest(output)
