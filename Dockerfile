@@ -9,23 +9,19 @@ RUN pip install --no-cache-dir ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"
     && pip install --no-cache-dir --requirement requirements.txt \
     && cd /usr/local/lib/python3*/site-packages/torch && rm -rf include test
 
+COPY pyproject.toml README.md predict.py train.py ./
+COPY irostereo irostereo
+COPY models models
 # The usual cache, because TIRA mounts hub models there. It is opened to every user for --user.
 ENV HF_HUB_CACHE=/root/.cache/huggingface/hub
-COPY models models
-COPY irostereo/errors.py irostereo/hub.py irostereo/
-COPY docker/fetch_encoders.py docker/
-RUN mkdir -p "$HF_HUB_CACHE" \
-    && PYTHONPATH=/app python -B docker/fetch_encoders.py models/*/manifest.json \
+RUN pip install --no-cache-dir --no-deps --editable . \
+    && python -m compileall -q irostereo \
+    && mkdir -p "$HF_HUB_CACHE" \
+    && for model in models/*/; do irostereo fetch "$model" || exit 1; done \
     && rm -rf /root/.cache/huggingface/xet "$HF_HUB_CACHE/.locks" \
     && chmod -R a+rX /root \
     && find /app ! -perm -o+r -exec chmod a+rX {} + \
     && if [ -d models/submission ]; then ln -s models/submission model; else ln -s models/compact model; fi
-
-COPY pyproject.toml README.md predict.py train.py ./
-COPY irostereo irostereo
-RUN pip install --no-cache-dir --no-deps --editable . \
-    && python -m compileall -q irostereo \
-    && chmod -R a+rX irostereo predict.py train.py
 
 # Naming torch's cache spares it a search for a user name and a writable folder, which may not exist.
 ENV IROSTEREO_MODEL=/app/model TORCHINDUCTOR_CACHE_DIR=/tmp PYTHONUNBUFFERED=1

@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 # DATA is a PAN language folder with its truth.txt; docs/speed.md lists the PARTS.
 bench: .venv/.installed-dev

@@ -31,8 +31,8 @@ $DOCKER run --rm --interactive --network none --volume "$sample:/input:ro" \
   --volume "$work/arguments:/output:ro" --entrypoint python "$IMAGE" - <<'PYTHON'
 from pathlib import Path
 
-from irostereo.evaluation import figures, run_from_answers
-from irostereo.shipped import find_model
+from irostereo.evaluation.scoring import figures, run_from_answers
+from irostereo.saved.locate import find_model
 
 result = figures(run_from_answers(Path("/output"), Path("/input"), ["type"]))
 english = result["languages"]["en"]

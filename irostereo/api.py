@@ -41,7 +41,8 @@ def train(
     from irostereo.data.external import read_external
     from irostereo.recipes.loader import load_recipe
     from irostereo.training.corpus import load_corpora
-    from irostereo.training.run import Provenance, run_training
+    from irostereo.training.provenance import Provenance
+    from irostereo.training.run import run_training
     from irostereo.training.workspace import check_destination
 
     device = _checked(device)

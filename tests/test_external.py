@@ -10,6 +10,7 @@ import irostereo
 from irostereo.data.external import read_external
 from irostereo.errors import DataError, ModelError, RecipeError
 from irostereo.nn.adapter import apply_adapter, save_adapter
+from irostereo.recipes.loader import load_recipe
 from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.system import TransformerSystem
 from tests import planted
@@ -48,7 +49,7 @@ def test_the_test_set_takes_only_labels_from_the_gold_file(files):
 
 def test_half_a_test_set_is_refused(files):
     with pytest.raises(DataError, match="give their label away"):
-        read_external(files[:2])
+        load_recipe("compact").systems["transformer"].for_data(None, read_external(files[:2]))
     with pytest.raises(DataError, match="has no labels"):
         read_external([files[0], files[2]])
 
@@ -114,7 +115,7 @@ def test_an_adapter_is_small_needed_and_survives_a_stopped_run(
     )
 
     answers = whole.predict(unseen)
-    monkeypatch.setattr("irostereo.systems.transformer.system.apply_adapter", Mock())
+    monkeypatch.setattr("irostereo.nn.encoder_store.apply_adapter", Mock())
     assert irostereo.load(whole.folder).predict(unseen) != answers
 
 

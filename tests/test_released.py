@@ -13,7 +13,7 @@ import transformers
 import irostereo
 from irostereo.errors import ModelError
 from irostereo.nn.encoder import Encoder
-from irostereo.nn.hub import fetch_encoder, hub_encoders
+from irostereo.nn.hub import fetch_encoder
 from irostereo.recipes.loader import load_recipe
 from irostereo.saved.manifest import read_manifest
 from tests import planted
@@ -24,7 +24,7 @@ COMPACT = planted.ROOT / "models" / "compact"
 
 @pytest.fixture(scope="module")
 def real_encoder():
-    (reference,) = hub_encoders(read_manifest(COMPACT).model_dump())
+    (reference,) = read_manifest(COMPACT).downloads()
     try:
         return fetch_encoder(reference)
     except ModelError as error:

@@ -2,18 +2,20 @@ import numpy as np
 import pytest
 
 import irostereo
+from irostereo.data.authors import Author
 from irostereo.errors import RecipeError
 from irostereo.recipes.loader import load_recipe, overridden, recipe_names
 from irostereo.systems.base import Labelled
+from irostereo.systems.settings import Range
 from irostereo.training.corpus import Corpus
-from irostereo.training.search import Range, default_space, parse_dimension, tuning_split
+from irostereo.training.search import default_space, parse_dimension, tuning_split
 
 
 def test_the_split_is_the_papers():
     truth = np.arange(420) % 2
-    split = tuning_split(
-        Corpus(None, Labelled(list(range(420)), truth), np.arange(420) % 4, True), 0
-    ).split(0)
+    authors = [Author(str(at), "en", (str(at),)) for at in range(420)]
+    corpus = Corpus(None, Labelled(authors, truth), np.arange(420) % 4, True)
+    split = tuning_split(corpus, load_recipe("ngram")).split(0)
     assert (
         np.bincount(split.train.truth).tolist(),
         np.bincount(split.held_out.truth).tolist(),

@@ -8,11 +8,11 @@ from irostereo.progress import log
 @click.argument("model", required=False)
 def fetch(model: str | None) -> None:
     """Download what MODEL needs, so that it runs without a network."""
-    from irostereo.nn.hub import fetch_encoder, hub_encoders
+    from irostereo.nn.hub import fetch_encoder
     from irostereo.saved.locate import find_model
     from irostereo.saved.manifest import read_manifest
 
     folder = find_model(model)
-    for reference in hub_encoders(read_manifest(folder).model_dump()):
+    for reference in read_manifest(folder).downloads():
         log.info("%s is in %s", reference, fetch_encoder(reference))
     log.info("%s can run offline", folder.resolve().name)

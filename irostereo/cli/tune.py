@@ -59,7 +59,7 @@ def tune(
     loaded = load_recipe(recipe, fixed)
     space = dict(map(tuning.parse_dimension, search)) or tuning.default_space(loaded, fixed)
     corpora = {
-        lang: tuning.tuning_split(corpus, loaded.seed)
+        lang: tuning.tuning_split(corpus, loaded)
         for lang, corpus in load_corpora(dataset, loaded, dev=dev).items()
     }
     for lang, corpus in corpora.items():

@@ -15,6 +15,7 @@ MAX_ID_BYTES = 200
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
 _UNSAFE_IN_ID = re.compile(r"^\.|[/\\\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_RETWEET = re.compile(r"RT (@\w|#USER#)")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _HOLDER_OF_STRAY_TEXT = (
     "(/descendant::text()[normalize-space()][not(ancestor::*[local-name()='document'])])[1]/.."
@@ -23,9 +24,15 @@ _HOLDER_OF_STRAY_TEXT = (
 
 @dataclass(frozen=True)
 class Author:
+    """A timeline. A retweet is marked by how its text starts; see `is_retweet`."""
+
     id: str
     lang: str | None
     tweets: tuple[str, ...]
+
+
+def is_retweet(tweet: str) -> bool:
+    return bool(_RETWEET.match(tweet))
 
 
 def canonical_id(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Tweet-level irony data for pre-training: SemEval-2018 Task 3A and the Ironic Corpus."""
+"""Single texts labelled for irony: `text,label` tables, SemEval-2018 Task 3A, the Ironic Corpus."""
 
 import re
 from collections.abc import Sequence
@@ -17,14 +17,36 @@ _LEAKING_SHARE = 0.2
 
 
 class LabelledText(NamedTuple):
+    """`ironic` is 1 or 0."""
+
     text: str
     ironic: int
 
 
 @dataclass(frozen=True)
 class ExternalData:
-    train: list[LabelledText]
+    """What an encoder is tuned on before any fold, and a test set that trains nothing."""
+
+    sources: list[tuple[str, list[LabelledText]]]
+    """Each training file's name and texts."""
     test: list[LabelledText]
+    background: Sequence[str] = ()
+    """Everyday tweets, which count as sincere."""
+
+    @property
+    def train(self) -> list[LabelledText]:
+        return [text for _, texts in self.sources for text in texts]
+
+    def refuse_giveaway_tags(self) -> None:
+        """For a system that reads the tags which labels were collected by."""
+        for name, texts in self.sources:
+            leaking = sum(bool(_GIVEAWAY.search(text)) for text, _ in texts)
+            if leaking > _LEAKING_SHARE * len(texts):
+                raise DataError(
+                    f"{name}: {leaking} of {len(texts)} texts give their label away with #irony, "
+                    "#sarcasm or #not. Use the release without them; for SemEval's gold test "
+                    "file, give its input_test file too"
+                )
 
 
 class _File(NamedTuple):
@@ -48,19 +70,13 @@ def read_external(paths: Sequence[Path]) -> ExternalData:
         # The gold file's own text still has the hashtags that the labels were collected by.
         labels = labelled.pop(gold).labels
         test += [LabelledText(text, labels[key]) for key, text in file.texts.items()]
-    train = []
-    for path, file in labelled.items():
-        leaking = sum(bool(_GIVEAWAY.search(text)) for text in file.texts.values())
-        if leaking > _LEAKING_SHARE * len(file.texts):
-            raise DataError(
-                f"{path}: {leaking} of {len(file.texts)} texts give their label away with #irony, "
-                "#sarcasm or #not. Use the release without them; for SemEval's gold test file, "
-                "give its input_test file too"
-            )
-        train += [LabelledText(text, file.labels[key]) for key, text in file.texts.items()]
-    if len({one.ironic for one in train}) < 2:
+    sources = [
+        (path.name, [LabelledText(text, file.labels[key]) for key, text in file.texts.items()])
+        for path, file in labelled.items()
+    ]
+    if len({text.ironic for _, texts in sources for text in texts}) < 2:
         raise DataError(f"{', '.join(map(str, paths))}: pre-training needs ironic and other texts")
-    return ExternalData(train, test)
+    return ExternalData(sources, test)
 
 
 def _read(path: Path) -> _File:

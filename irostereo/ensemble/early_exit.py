@@ -57,9 +57,9 @@ def plan_exits(
     if not candidates:
         return None
 
-    answers = task.decide(whole.shares(voters))
+    answers = whole.answers(task, whole.shares(voters))
     leads = np.array([lead(one.shares) for one in candidates])
-    agrees = np.array([task.decide(one.shares) == answers for one in candidates])
+    agrees = np.array([whole.answers(task, one.shares) == answers for one in candidates])
     # What is reported comes from thresholds that were fitted on the other authors.
     early, changed = np.zeros((2, len(answers)), dtype=bool)
     for inside in whole.parts():

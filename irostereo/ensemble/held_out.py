@@ -11,11 +11,11 @@ from irostereo.classical.calibration import calibrated, fit_temperature, to_logi
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.measures import accuracy, calibration_error, roc_auc
 from irostereo.data.task import Task
-from irostereo.ensemble.members import Voices
 from irostereo.ensemble.voting import VOTES, Vote, ballot, choose_members, tally
 from irostereo.errors import ModelError
 from irostereo.saved.manifest import FoldScores, HeldOutScores, Length, Validation
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
+from irostereo.systems.base import Outputs, Slot
 
 HELD_OUT_FILE = "held_out.safetensors"
 
@@ -29,16 +29,16 @@ class HeldOut:
     ballots: dict[Vote, Arrays]
 
     @classmethod
-    def collect(cls, truth: Array, fold: Array, voices: Sequence[Voices]) -> Self:
+    def collect(cls, truth: Array, fold: Array, outputs: Sequence[Outputs]) -> Self:
         ballots = {
             vote: {
                 name: np.stack(
                     [
-                        ballot(one.segments[name, at], vote)
-                        for one, at in zip(voices, fold, strict=True)
+                        ballot(author.segments[Slot(name, at)], vote)
+                        for author, at in zip(outputs, fold, strict=True)
                     ]
                 )
-                for name, _ in voices[0].segments
+                for name, _ in outputs[0].segments
             }
             for vote in VOTES
         }
@@ -84,16 +84,19 @@ class HeldOut:
                 result[~others] = calibrated(shares[~others], temperature)
         return result
 
+    def answers(self, task: Task, shares: Array) -> Array:
+        """As in prediction, the soft vote is decided from its calibrated probabilities."""
+        return task.decide(self.cross_calibrated(shares))
+
     def confidence(self, task: Task, shares: Array) -> tuple[Array, Array]:
         """The calibrated probability of each answer, and whether it is right."""
-        answers = task.decide(shares)
-        return self.cross_calibrated(shares)[
-            np.arange(len(answers)), answers
-        ], answers == self.truth
+        probabilities = self.cross_calibrated(shares)
+        answers = task.decide(probabilities)
+        return probabilities[np.arange(len(answers)), answers], answers == self.truth
 
     def at_length(self, tweets: int, task: Task, voters: Mapping[str, float]) -> Length:
         shares = self.shares(voters)
-        score = task.score(self.truth, task.decide(shares))
+        score = task.score(self.truth, self.answers(task, shares))
         return Length(
             tweets=tweets, score=score, temperature=fit_temperature(to_logits(shares), self.truth)
         )
@@ -103,14 +106,17 @@ class HeldOut:
     ) -> HeldOutScores:
         voters = choose_members(weights, None)
         shares = self.shares(voters)
-        answers = task.decide(shares)
+        answers = self.answers(task, shares)
         present = np.unique(self.truth)
         return HeldOutScores(
             validation=validation,
             authors=len(answers),
-            members={name: self._fold_scores(task, self.ballots["soft"][name]) for name in weights},
-            ensemble=self._fold_scores(task, shares),
-            hard_vote=self._fold_scores(task, self.shares(voters, "hard")),
+            members={
+                name: self._fold_scores(task, task.decide(self.ballots["soft"][name]))
+                for name in weights
+            },
+            ensemble=self._fold_scores(task, answers),
+            hard_vote=self._fold_scores(task, task.decide(self.shares(voters, "hard"))),
             column_accuracy={
                 name: accuracy(values[self.truth], values[answers])
                 for name, values in zip(task.columns, np.array(task.classes).T, strict=True)
@@ -119,8 +125,7 @@ class HeldOut:
             calibration_error=calibration_error(*self.confidence(task, shares)),
         )
 
-    def _fold_scores(self, task: Task, shares: Array) -> FoldScores:
-        answers = task.decide(shares)
+    def _fold_scores(self, task: Task, answers: Array) -> FoldScores:
         folds = [self.fold == fold for fold in np.unique(self.fold)]
         return FoldScores(
             folds=[task.score(self.truth[inside], answers[inside]) for inside in folds],

@@ -8,10 +8,10 @@ import numpy as np
 from irostereo.classical.calibration import calibrated
 from irostereo.data.authors import Author
 from irostereo.data.truth import SEPARATOR
-from irostereo.ensemble.members import Voices
 from irostereo.ensemble.voting import Vote, ballot, lead, tally
 from irostereo.saved.manifest import Exit, Language
 from irostereo.store import Array
+from irostereo.systems.base import Outputs
 
 EVIDENCE_TWEETS = 5
 FULL_VOTE = "full vote"
@@ -19,6 +19,8 @@ FULL_VOTE = "full vote"
 
 @dataclass(frozen=True)
 class Prediction:
+    """A model's answer for one author."""
+
     id: str
     lang: str
     labels: dict[str, str]
@@ -31,7 +33,7 @@ class Prediction:
     too_short: bool
     """Whether the model was measured to do clearly worse on so few tweets."""
     tweets_for: tuple[str, ...] = ()
-    """With `explain`, the tweets that pushed hardest towards the label, strongest first."""
+    """With `explain`, the tweets that speak most for the label, strongest first."""
     tweets_against: tuple[str, ...] = ()
     decided_by: str = FULL_VOTE
     """Or the name of the early exit that the author took."""
@@ -67,22 +69,22 @@ class Options:
 
 def conclude(
     author: Author,
-    voices: Voices,
+    outputs: Outputs,
     part: Language,
     weights: Mapping[str, float],
     options: Options,
     early: Exit | None = None,
 ) -> Prediction | None:
-    """None if the `voices` are those of an `early` exit, and not clear enough for it."""
-    ballots = [ballot(segments, options.vote) for segments in voices.segments.values()]
-    shares = tally(ballots, [weights[name] for name, _ in voices.segments])
+    """None if the `outputs` are those of an `early` exit, and not clear enough for it."""
+    ballots = [ballot(segments, options.vote) for segments in outputs.segments.values()]
+    shares = tally(ballots, [weights[name] for name, _ in outputs.segments])
     if early and lead(shares) <= early.threshold:
         return None
-    winner, *choices = part.task.decide(np.stack([shares, *ballots]))
     if options.is_calibrated:
         temperature = early.temperature if early else part.temperature(len(author.tweets))
         shares = calibrated(shares, temperature)
-    attributions = np.zeros(0) if voices.attributions is None else voices.attributions[:, winner]
+    winner, *choices = part.task.decide(np.stack([shares, *ballots]))
+    attributions = np.zeros(0) if outputs.attributions is None else outputs.attributions[:, winner]
     return Prediction(
         id=author.id,
         lang=str(author.lang),

@@ -20,6 +20,7 @@ from irostereo.data.datasets import (
 from irostereo.data.task import column_names, unify_spelling
 from irostereo.data.truth import read_truth, spelled_as
 from irostereo.ensemble.held_out import HeldOut
+from irostereo.ensemble.prediction import Options
 from irostereo.ensemble.voting import Vote, choose_members, member_weights
 from irostereo.errors import DataError
 from irostereo.saved.manifest import read_manifest
@@ -72,10 +73,10 @@ def run_from_model(folder: Path, members: Sequence[str] | None, vote: Vote) -> R
     for lang, part in read_manifest(folder).languages.items():
         held_out = HeldOut.read(folder / lang)
         shares = held_out.shares(choose_members(member_weights(part.recipe), members), vote)
+        is_calibrated = Options(vote, members=members).is_calibrated
+        answers = held_out.answers(part.task, shares) if is_calibrated else part.task.decide(shares)
         classes = np.array(part.task.classes)
-        run[lang] = Outcome(
-            part.task.columns, classes[held_out.truth], classes[part.task.decide(shares)]
-        )
+        run[lang] = Outcome(part.task.columns, classes[held_out.truth], classes[answers])
     return run
 
 

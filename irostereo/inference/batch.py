@@ -1,6 +1,7 @@
 """Answers a batch of authors. This is the work of one process, or of one Ray worker."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 
 from irostereo.data.authors import Author
 from irostereo.ensemble.early_exit import exits_for
-from irostereo.ensemble.members import Ensemble, build_ensemble, masked
+from irostereo.ensemble.members import Ensemble, masked
 from irostereo.ensemble.prediction import Failure, Options, Prediction, conclude
 from irostereo.ensemble.voting import choose_members, member_weights
 from irostereo.progress import Advance, scaled, unreported
@@ -20,6 +21,8 @@ Batch = Sequence[Author | Failure]
 
 
 class BatchPredictor:
+    """Holds a model's loaded members."""
+
     def __init__(
         self, folder: Path, manifest: Manifest, device: str, is_copy: bool = False
     ) -> None:
@@ -27,6 +30,8 @@ class BatchPredictor:
         self._manifest = manifest
         self._device = device
         self._is_copy = is_copy
+        # Systems keep the author in hand between steps, so threads take turns.
+        self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker loads the weights itself."""
@@ -38,9 +43,9 @@ class BatchPredictor:
             # Another node may have other files at this path, or none.
             verify_files(self._folder, self._manifest)
         return {
-            lang: build_ensemble(
+            lang: Ensemble(
                 part.recipe,
-                Context(self._folder / lang, part.task, part.recipe.seed, self._device),
+                Context("predict", self._folder / lang, part.task, part.recipe.seed, self._device),
                 part.systems,
             )
             for lang, part in self._manifest.languages.items()
@@ -54,7 +59,9 @@ class BatchPredictor:
         answers: dict[tuple[str, str], Prediction] = {}
         for lang in dict.fromkeys(str(author.lang) for author in authors):
             group = [author for author in authors if author.lang == lang]
-            answers |= {(lang, one.id): one for one in self._decide(lang, group, options, each)}
+            with self._turn:
+                predictions = self._decide(lang, group, options, each)
+            answers |= {(lang, prediction.id): prediction for prediction in predictions}
         return [answers[str(one.lang), one.id] if isinstance(one, Author) else one for one in batch]
 
     def _decide(
@@ -89,7 +96,7 @@ class BatchPredictor:
         read = [
             replace(one, tweets=one.tweets[: math.ceil(share * len(one.tweets))]) for one in authors
         ]
-        asked = self.ensembles[lang].ask(
+        asked = self.ensembles[lang].probabilities(
             list(map(masked, read)) if part.masked else read,
             weights,
             range(part.folds) if options.fold is None else [options.fold],
@@ -97,7 +104,7 @@ class BatchPredictor:
             options.explain,
         )
         concluded = (
-            conclude(author, voices, part, weights, options, early)
-            for author, voices in zip(authors, asked, strict=True)
+            conclude(author, outputs, part, weights, options, early)
+            for author, outputs in zip(authors, asked, strict=True)
         )
         return [one for one in concluded if one]

@@ -23,6 +23,8 @@ _AUTHORS_PER_MESSAGE = 16
 
 
 class Model:
+    """A saved model, ready to predict. Threads may share one."""
+
     def __init__(self, folder: Path, device: str = "auto") -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)

@@ -1,7 +1,7 @@
 """A pretrained encoder and its tokenizer, checked and cut to the layers that a recipe uses."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -14,11 +14,15 @@ from transformers.utils import logging as transformers_logging
 
 from irostereo.errors import ModelError, OutputError, RecipeError
 from irostereo.nn.attention import ATTENTION
+from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Sequences, Stack, first_position
 from irostereo.nn.weights import hollow_copy
-from irostereo.systems.transformer.settings import TransformerSettings
+from irostereo.store import fingerprint
 
 _ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert")
+_PROBE = (
+    "#USER# I can’t wait &amp; it's 5 p.m. 😂👍🏽 ❤️ … ¿Qué tal? #HASHTAG# #URL# :-) Soooo GREAT!!!!"
+)
 
 
 @contextmanager
@@ -39,7 +43,9 @@ def _quiet() -> Iterator[None]:
 
 
 class Encoder:
-    def __init__(self, folder: Path, settings: TransformerSettings) -> None:
+    """Hands out its layers as a `Stack`: whole, or as a frozen trunk and a tuned top."""
+
+    def __init__(self, folder: Path, settings: EncoderSettings) -> None:
         try:
             with _quiet():
                 config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -82,6 +88,10 @@ class Encoder:
         )
         return list(encoded["input_ids"])
 
+    def probe(self, normalise: Callable[[str], str]) -> str:
+        """Changes when an upgraded library normalises or tokenises differently."""
+        return fingerprint(self.tokenize([normalise(_PROBE)]))
+
     def marked(self, passages: list[list[int]]) -> Sequences:
         """The passages, each between the start and the end token."""
         start, end = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
@@ -122,12 +132,13 @@ class Encoder:
                 self._tokenizer.save_pretrained(unfinished)
             for weights in unfinished.glob("*.safetensors"):
                 shutil.copymode(unfinished / "config.json", weights)
+            shutil.rmtree(folder, ignore_errors=True)
             unfinished.replace(folder)
         except (OSError, SafetensorError) as error:
             raise OutputError(f"{folder}: cannot be written: {error}") from error
 
 
-def _layers_used(config: Any, settings: TransformerSettings) -> int:
+def _layers_used(config: Any, settings: EncoderSettings) -> int:
     if config.model_type not in _ARCHITECTURES:
         raise RecipeError(
             f"{settings.encoder} is a {config.model_type} model; "

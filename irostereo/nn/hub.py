@@ -2,10 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
@@ -37,14 +36,6 @@ def locate_encoder(reference: str) -> tuple[Path, str | None]:
         raise ModelError(f"{reference}: no such encoder folder")
     folder = fetch_encoder(reference)
     return folder, f"{reference.partition('@')[0]}@{folder.name}"
-
-
-def hub_encoders(manifest: Mapping[str, Any]) -> set[str]:
-    """The encoders that a model, given as its manifest's JSON, leaves on the hub."""
-    systems = (
-        metadata for part in manifest["languages"].values() for metadata in part["systems"].values()
-    )
-    return {metadata["encoder"] for metadata in systems if metadata.get("encoder_in") == "hub"}
 
 
 @contextmanager

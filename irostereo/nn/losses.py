@@ -1,7 +1,12 @@
 """The three losses of Yu et al., for any number of classes."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
+
+from irostereo.store import Array
 
 
 def example_losses(
@@ -27,3 +32,21 @@ def example_losses(
     return (1 - smoothing) * by_class.gather(1, truth[:, None])[:, 0] + smoothing * by_class.mean(
         dim=1
     )
+
+
+@dataclass(frozen=True)
+class WeightedLoss:
+    """`example_losses`, each times the weight of its true class."""
+
+    class_weights: Array
+    name: str = "ce"
+    gamma: float = 5.0
+    steepness: float = 4.0
+    smoothing: float = 0.0
+
+    def __call__(self, logits: Tensor, labels: Sequence[int] | Array) -> Tensor:
+        truth = torch.as_tensor(labels, device=logits.device)
+        weights = torch.as_tensor(self.class_weights, dtype=torch.float32, device=logits.device)
+        return weights[truth] * example_losses(
+            self.name, logits, truth, self.gamma, self.steepness, self.smoothing
+        )

@@ -1,8 +1,15 @@
 """Settings that several neural systems share."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from irostereo.data.settings import Settings
 
@@ -28,7 +35,17 @@ class Stage(Settings):
 
 
 class Convolution(Settings):
+    """A convolution over tokens, and its training."""
+
     filters: PositiveInt = 64
     width: PositiveInt = 36
     pooling: PositiveInt = 8
     training: Stage = Stage()
+
+
+class EncoderSettings(Settings):
+    """Which pretrained encoder, and how much of it."""
+
+    encoder: Annotated[str, Field(min_length=1)]
+    layers: PositiveInt | Literal["all"] = "all"
+    frozen_layers: NonNegativeInt | Literal["all"] = 0

@@ -11,8 +11,8 @@ import ray
 from ray.exceptions import RayActorError, RayError, RayTaskError
 
 from irostereo.errors import ClusterError, DeviceError, IrostereoError
-from irostereo.progress import Advance, log, unreported
 from irostereo.parallel.workers import Job, Result, State
+from irostereo.progress import Advance, log, unreported
 
 _ATTEMPTS = 3
 _JOBS_AHEAD = 8

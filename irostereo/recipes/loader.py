@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from irostereo.errors import RecipeError
-from irostereo.recipes.schema import AnySystem, Recipe
+from irostereo.recipes.schema import Recipe
+from irostereo.systems.registry import AnySystem
 
 Table = dict[str, Any]
 
@@ -58,23 +60,16 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 
 def toml_value(value: object) -> str:
+    """On one line, as `--set` takes it; tomli-w writes only whole documents."""
     if isinstance(value, Mapping):
-        pairs = (
-            f"{key if key.isidentifier() else json.dumps(key)} = {toml_value(one)}"
-            for key, one in value.items()
-        )
+        pairs = (f"{json.dumps(key)} = {toml_value(inner)}" for key, inner in value.items())
         return f"{{{', '.join(pairs)}}}"
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def as_toml(recipe: Recipe) -> str:
     """Every setting spelt out, as a file that `load_recipe` reads back."""
-    table = recipe.model_dump(mode="json")
-    sections = {f"\n[systems.{name}]\n": system for name, system in table.pop("systems").items()}
-    return "".join(
-        title + "".join(f"{key} = {toml_value(value)}\n" for key, value in section.items())
-        for title, section in {"": table, **sections}.items()
-    )
+    return tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
 
 
 def _read_table(source: str | Path) -> Table:
@@ -107,12 +102,22 @@ def _merged(base: Table, changes: Table) -> Table:
     merged = dict(base)
     if "non_english" in base:
         # What the user sets holds for every language.
-        kept = {key: value for key, value in base["non_english"].items() if key not in changes}
-        merged["non_english"] = kept
+        merged["non_english"] = _without(base["non_english"], changes)
     for key, value in changes.items():
         nested = isinstance(value, dict) and isinstance(merged.get(key), dict) and key != "members"
         merged[key] = _merged(merged[key], value) if nested else value
     return merged
+
+
+def _without(table: Table, changes: Table) -> Table:
+    """`table` less the values that `changes` sets, however deep."""
+    kept = {}
+    for key, value in table.items():
+        if key not in changes:
+            kept[key] = value
+        elif isinstance(value, dict) and isinstance(changes[key], dict) and key != "members":
+            kept[key] = _without(value, changes[key])
+    return kept
 
 
 def _assign(table: Table, key: str, value: object) -> None:

@@ -9,20 +9,14 @@ from pydantic import (
 )
 
 from irostereo.data.settings import Settings
-from irostereo.systems.invariant.settings import InvariantSettings
-from irostereo.systems.linear.settings import BaselineSettings, NgramSettings
-from irostereo.systems.transformer.settings import TransformerSettings
-from irostereo.systems.word_cnn.settings import WordCnnSettings
+from irostereo.systems.registry import AnySystem
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 
 
-AnySystem = (
-    TransformerSettings | BaselineSettings | NgramSettings | WordCnnSettings | InvariantSettings
-)
-
-
 class Recipe(Settings):
+    """All that decides which model a dataset trains."""
+
     name: str
     seed: NonNegativeInt = 0
     folds: Annotated[int, Field(ge=2)] = 4
@@ -41,6 +35,14 @@ class Recipe(Settings):
     @property
     def is_cheap(self) -> bool:
         return all(system.is_cheap for system in self.systems.values())
+
+    def adapts(self) -> bool:
+        return any(system.adapts() for system in self.systems.values())
+
+    def flattens_probabilities(self) -> bool:
+        return any(
+            system.weight and system.flattens_probabilities() for system in self.systems.values()
+        )
 
     def selects_on_held_out(self) -> bool:
         stages = (stage for system in self.systems.values() for stage in system.stages())

@@ -1,16 +1,11 @@
 """Describes a model in Markdown, for its card and for the terminal."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from irostereo.data.measures import wilson_interval
 from irostereo.progress import duration
 from irostereo.saved.manifest import VALIDATIONS, Language, Manifest
-
-_USE = """## Use and limits
-
-This model is for research. It reflects the topics, time and platform of the corpus that it was
-trained on, and how that corpus was labelled. Its answer is a statistical guess about some text,
-and no verdict on a person."""
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -55,12 +50,8 @@ def score_notes(part: Language) -> list[str]:
     notes.append(
         f"ROC-AUC {scores.auc:.4f}; expected calibration error {scores.calibration_error:.3f}"
     )
-    for metadata in part.systems.values():
-        if "external_test_f1" in metadata:
-            notes.append(
-                f"Pre-trained model on the external test set: F1 {metadata['external_test_f1']}, "
-                f"accuracy {metadata['external_test_accuracy']}"
-            )
+    for name, system in part.recipe.systems.items():
+        notes += system.card_lines(part.systems[name])
     if part.early_exit:
         notes.append(
             f"With --early-exit, {part.early_exit.decided:.0%} of held-out authors are decided "
@@ -97,35 +88,18 @@ def score_summary(lang: str, part: Language) -> str:
 
 
 def describe(manifest: Manifest) -> str:
-    sections = [
-        f"# {manifest.recipe}",
-        f"Trained on {manifest.dataset} with:",
-        f"    {manifest.command}",
-    ]
-    for lang, part in manifest.languages.items():
-        task = part.task
-        lines = [
-            f"- Answers {' and '.join(task.columns)}: {', '.join(task.class_names)}",
-            f"- {part.authors} authors with a median of {part.lengths[-1].tweets} "
-            f"{'masked' if part.masked else 'raw'} tweets; seed {part.recipe.seed}; "
-            f"trained in {duration(sum(part.seconds.values()))}",
-        ]
-        for name, system in part.recipe.systems.items():
-            members = ", ".join(
-                f"{member} ({weight:g})" for member, weight in system.members.items()
-            )
-            encoder = (
-                f" on {metadata['encoder']}"
-                if "encoder" in (metadata := part.systems[name])
-                else ""
-            )
-            several = f"; members and weights: {members}" if "model" not in system.members else ""
-            lines.append(f"- System {name}{encoder}, weight {system.weight:g}{several}")
-        sections += [
-            f"## Language {lang}",
-            "\n".join(lines),
-            score_summary(lang, part),
-            f"Authors with fewer than {part.enough_tweets} tweets are flagged as too short:",
-            table(*length_rows(part)),
-        ]
-    return "\n\n".join([*sections, _USE]) + "\n"
+    """The whole model card."""
+    import jinja2  # slow to import, and `evaluate` needs only the tables
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        duration=duration, length_rows=length_rows, table=lambda rows: table(*rows)
+    )
+    return environment.get_template("card.md").render(
+        manifest=manifest, score_summary=score_summary
+    )

@@ -76,7 +76,7 @@ def _language_section(lang: str, part: Language, held_out: HeldOut) -> dict[str,
     shares = held_out.shares(choose_members(member_weights(part.recipe), None))
     names = part.task.class_names
     confusion = np.zeros((len(names), len(names)), dtype=int)
-    np.add.at(confusion, (held_out.truth, part.task.decide(shares)), 1)
+    np.add.at(confusion, (held_out.truth, held_out.answers(part.task, shares)), 1)
     curves = {}
     for member, folds in part.curves.items():
         for measure, at in (("training loss", 0), ("validation score", 1)):

@@ -53,6 +53,8 @@ class FoldScores(_Record):
 
 
 class HeldOutScores(_Record):
+    """How the members and their vote did on authors that they were not trained on."""
+
     validation: Validation
     authors: int
     members: dict[str, FoldScores]
@@ -84,6 +86,8 @@ class Exit(_Record):
 
 
 class EarlyExit(_Record):
+    """The exits in the order that they are tried."""
+
     exits: list[Exit]
     decided: float
     """The share of held-out authors that took an exit."""
@@ -134,6 +138,8 @@ class Language(_Record):
 
 
 class Manifest(_Record):
+    """All that a model folder says about itself."""
+
     format_version: int = FORMAT_VERSION
     recipe: str
     dataset: str
@@ -142,6 +148,15 @@ class Manifest(_Record):
     languages: dict[Annotated[str, Field(pattern="^[a-z]{2,3}$")], Language] = Field(min_length=1)
     files: dict[_InsidePath, str]
     """The SHA-256 of each file that prediction needs."""
+
+    def downloads(self) -> set[str]:
+        """The hub models that prediction needs."""
+        return {
+            reference
+            for part in self.languages.values()
+            for name, system in part.recipe.systems.items()
+            for reference in system.downloads(part.systems[name])
+        }
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,9 +1,9 @@
 """The contract between a system and the code that trains, runs and votes with its members."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from irostereo.data.task import Task
 from irostereo.nn.settings import Stage
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, derived_seed
-
-Metadata = dict[str, str | float]
-"""What a system wants kept in the manifest, such as its encoder's revision."""
+from irostereo.systems.settings import Metadata
 
 _INNER_PARTS = 6
 
@@ -29,7 +27,7 @@ class Slot(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """What a system says about one author."""
+    """What members say about one author."""
 
     segments: dict[Slot, Array]
     """Each member's [segments, classes] probabilities; one row if it judges the author whole."""
@@ -38,7 +36,7 @@ class Outputs(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """From the outputs of a timeline's consecutive parts."""
+        """From the outputs for a timeline's consecutive parts."""
         segments = {
             slot: np.concatenate([part.segments[slot] for part in parts])
             for slot in parts[0].segments
@@ -49,13 +47,17 @@ class Outputs(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
+    """Where a system keeps its members, and what it is being used for."""
+
+    mode: Literal["train", "predict"]
+    """In training the same authors are read again and again, so systems keep what they can."""
     folder: Path
     task: Task
     seed: int
     device: str
-    metadata: Mapping[str, str | float] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=dict)
+    """What the system's `check` and `pretrain` returned. Those two are called without it."""
     cache: Path | None = None
-    """Set while training, when the same authors are read again and again."""
     external: ExternalData | None = None
 
     def file(self, slot: Slot) -> Path:
@@ -68,6 +70,8 @@ class Context:
 
 @dataclass(frozen=True)
 class Labelled:
+    """Authors with their classes."""
+
     authors: list[Author]
     truth: Array
     """Class numbers."""
@@ -82,6 +86,8 @@ class Labelled:
 
 @dataclass(frozen=True)
 class Split:
+    """One fold's authors."""
+
     train: Labelled
     held_out: Labelled
     unlabelled: Sequence[Author] = ()
@@ -97,6 +103,20 @@ class Split:
         return self.train.where(~inner), self.train.where(inner)
 
 
+def validator(
+    task: Task, validation: Labelled | None, segments: Callable[[Author], Array]
+) -> Callable[[], float] | None:
+    """Scores the soft vote over each author's [segments, classes] probabilities."""
+    if validation is None:
+        return None
+
+    def validate() -> float:
+        votes = np.stack([segments(author).mean(axis=0) for author in validation.authors])
+        return task.score(validation.truth, task.decide(votes))
+
+    return validate
+
+
 class System(Protocol):
     """A family of members. It is built from its settings and a `Context`, and keeps its members
     in the context's folder: `fit` saves one, and `probabilities` loads those it is asked for."""
@@ -107,9 +127,15 @@ class System(Protocol):
 
     def check(self) -> Metadata:
         """Fail now on whatever would stop training later."""
+        return {}
 
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
-        """Do the work that all folds share. It sees no author's label."""
+    def pretrain(self, advance: Advance) -> Metadata:
+        """Train and save what all folds share. It runs once, and sees no author."""
+        return {}
+
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
+        """Read ahead what every fold will ask for. It sees no label, and may be repeated."""
+        return
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         """Train one member and save it."""

@@ -1,11 +1,39 @@
 """What generic code needs to know of a system without building it."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from pydantic import NonNegativeFloat, model_validator
 
+from irostereo.data.external import ExternalData
 from irostereo.data.settings import Settings
-from irostereo.nn.settings import Stage
+from irostereo.data.task import Task
+from irostereo.nn.settings import EncoderSettings, Stage
+
+Metadata = dict[str, str | float]
+"""What a system wants kept in the manifest, such as its encoder's revision."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """The real numbers that a search draws a setting from."""
+
+    low: float
+    high: float
+    logarithmic: bool
+
+    @classmethod
+    def around(cls, value: float) -> Self:
+        return cls(value / 5, value * 5, logarithmic=True)
+
+
+Space = dict[str, Range | list[Any]]
+"""A range or the choices for each key that is searched."""
+
+
+def stage_space(key: str, stage: Stage) -> Space:
+    sizes = sorted({max(1, stage.batch_size // 2), stage.batch_size, 2 * stage.batch_size})
+    return {f"{key}.learning_rate": Range.around(stage.learning_rate), f"{key}.batch_size": sizes}
 
 
 class SystemSettings(Settings):
@@ -14,6 +42,8 @@ class SystemSettings(Settings):
     known_members: ClassVar[tuple[str, ...]] = ("model",)
     is_cheap: ClassVar[bool] = False
     """Whether it needs only milliseconds of one CPU core for an author."""
+    uses_external: ClassVar[bool] = False
+    """Whether it can learn from single labelled texts."""
 
     weight: NonNegativeFloat = 1.0
     members: dict[str, NonNegativeFloat] = {"model": 1.0}
@@ -46,3 +76,37 @@ class SystemSettings(Settings):
     def adapts(self) -> bool:
         """Whether it learns from the unlabelled text of a second distribution."""
         return False
+
+    def search_space(self) -> Space:
+        """Its most telling settings, for a search that names none."""
+        return {}
+
+    def for_data(self, task: Task, external: ExternalData | None) -> Self:
+        """The settings as they apply to this data. Raises if it cannot be trained on."""
+        return self
+
+    def downloads(self, metadata: Metadata) -> list[str]:
+        """The hub models that prediction needs beside the model's own files."""
+        return []
+
+    def card_lines(self, metadata: Metadata) -> list[str]:
+        """What the model card says of it, beyond its members and their scores."""
+        return []
+
+
+class EncoderSystemSettings(SystemSettings, EncoderSettings):
+    """A system on a pretrained encoder, which `irostereo.nn.encoder_store` keeps for it."""
+
+    uses_external = True
+
+    def downloads(self, metadata: Metadata) -> list[str]:
+        return [str(metadata["encoder"])] if metadata.get("encoder_in") == "hub" else []
+
+    def card_lines(self, metadata: Metadata) -> list[str]:
+        lines = [f"Encoder: {self.layers} layers of {metadata['encoder']}"]
+        if "external_test_f1" in metadata:
+            lines.append(
+                f"Pre-trained model on the external test set: F1 {metadata['external_test_f1']}, "
+                f"accuracy {metadata['external_test_accuracy']}"
+            )
+        return lines

@@ -26,6 +26,8 @@ _TWEET_OVERHEAD = 8
 
 
 class Segments(Settings):
+    """How a timeline is cut into windows."""
+
     encode: Literal["segment", "tweet"] = "segment"
     unit: Literal["words", "tokens"] = "words"
     length: PositiveInt = 500

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class Corpus:
     fold_of: Array
     masked: bool
     unlabelled: list[Author] = field(default_factory=list)
+    """A second distribution, whose text a system may adapt to."""
+    unlabelled_from: Literal["dev", "other", None] = None
 
     @property
     def folds(self) -> int:
@@ -51,9 +53,7 @@ class Corpus:
 
     def split(self, fold: int) -> Split:
         held_out = self.fold_of == fold
-        judges = self.data.where(held_out)
-        second_set = self.unlabelled or (judges.authors if self.has_dev else [])
-        return Split(self.data.where(~held_out), judges, second_set)
+        return Split(self.data.where(~held_out), self.data.where(held_out), self.unlabelled)
 
     def fingerprint(self) -> str:
         texts = [fingerprint(author.tweets) for author in (*self.data.authors, *self.unlabelled)]
@@ -90,13 +90,28 @@ def load_corpora(
         lang: _corpus(examples, recipe, folds_file, f"{dataset} ({lang})")
         for lang, examples in sorted(by_language.items())
     }
-    for group in open_dataset(adapt) if adapt is not None else ():
-        for author in read_all(group):
-            if corpus := corpora.get(author.lang or "en"):
-                corpus.unlabelled.append(masked(author) if corpus.masked else author)
-    if adapt is not None and not any(corpus.unlabelled for corpus in corpora.values()):
+    others = (
+        []
+        if adapt is None
+        else [author for group in open_dataset(adapt) for author in read_all(group)]
+    )
+    if others and not any((author.lang or "en") in corpora for author in others):
         raise DataError(f"{adapt}: no authors in a language of the training set")
-    return corpora
+    return {
+        lang: _with_second_set(
+            corpus, [author for author in others if (author.lang or "en") == lang]
+        )
+        for lang, corpus in corpora.items()
+    }
+
+
+def _with_second_set(corpus: Corpus, others: list[Author]) -> Corpus:
+    if others:
+        others = list(map(masked, others)) if corpus.masked else others
+        return replace(corpus, unlabelled=others, unlabelled_from="other")
+    if corpus.has_dev:
+        return replace(corpus, unlabelled=corpus.split(0).held_out.authors, unlabelled_from="dev")
+    return corpus
 
 
 def _examples(source: Source) -> Iterator[_LabelledAuthor]:
@@ -147,10 +162,7 @@ def _corpus(
     is_dev = np.array([one.is_dev for one in examples])
     training_labels = [label for label, dev in zip(labels, is_dev, strict=True) if not dev]
     task = infer_task(training_labels, recipe.columns, recipe.measure, origin)
-    flattens_probabilities = any(
-        system.flattens_probabilities() for system in recipe.systems.values()
-    )
-    task = task.model_copy(update={"by_column": not flattens_probabilities})
+    task = task.model_copy(update={"by_column": not recipe.flattens_probabilities()})
     for label in set(labels) - set(task.classes):
         raise DataError(f"{origin}: the dev set has {SEPARATOR.join(label)}, which training lacks")
     truth = np.array([task.classes.index(label) for label in labels])
@@ -166,7 +178,7 @@ def _corpus(
                     f"but {name} has {count}"
                 )
         fold_of = stratified_parts(truth, recipe.folds, recipe.seed)
-        fold_of = _with_copies_together(authors, fold_of)
+        fold_of = with_copies_together(authors, fold_of)
     _check_folds(task, truth, fold_of, str(folds_file or origin))
     _warn_of_copies(authors, fold_of, origin)
     is_masked = looks_masked(
@@ -199,7 +211,7 @@ def _read_folds(path: Path, authors: list[Author]) -> Array:
     return fold_of
 
 
-def _with_copies_together(authors: list[Author], fold_of: Array) -> Array:
+def with_copies_together(authors: list[Author], fold_of: Array) -> Array:
     """One timeline under two ids is one author, and must not be on both sides of a fold."""
     first: dict[frozenset[str], int] = {}
     return np.array(
@@ -211,7 +223,7 @@ def _with_copies_together(authors: list[Author], fold_of: Array) -> Array:
 
 
 def _warn_of_copies(authors: list[Author], fold_of: Array, origin: str) -> None:
-    if moved := int(np.sum(_with_copies_together(authors, fold_of) != fold_of)):
+    if moved := int(np.sum(with_copies_together(authors, fold_of) != fold_of)):
         log.warning(
             "%s: the given split separates %d authors from their exact copies", origin, moved
         )

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,20 +15,20 @@ from irostereo.data.external import ExternalData
 from irostereo.data.task import Task
 from irostereo.ensemble.early_exit import plan_exits
 from irostereo.ensemble.held_out import HeldOut
-from irostereo.ensemble.members import build_ensemble
+from irostereo.ensemble.members import Ensemble
 from irostereo.ensemble.voting import choose_members, member_name, member_weights
 from irostereo.errors import OutputError, RecipeError
 from irostereo.parallel.pools import spread
 from irostereo.parallel.workers import Workers
 from irostereo.progress import Epoch, Progress, duration, log, scaled
-from irostereo.recipes.loader import for_language, overridden
+from irostereo.recipes.loader import for_language
 from irostereo.recipes.schema import Recipe
-from irostereo.saved.manifest import Language, Validation
+from irostereo.saved.manifest import HeldOutScores, Language, Validation
 from irostereo.store import Array
 from irostereo.systems.base import Context, Slot
-from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.training.corpus import Corpus
 from irostereo.training.fold_jobs import FoldJobs, FoldMember, Scoring
+from irostereo.training.provenance import without_local_paths
 from irostereo.training.shift import shift_auc
 from irostereo.training.workspace import Workspace
 
@@ -37,27 +38,11 @@ _AUTHORS_CUT_SHORT = 500
 _LONGEST_PREFIX = 1 / 3
 
 
-def _with_external(recipe: Recipe, task: Task, has_external: bool) -> Recipe:
-    """The pre-trained model joins as the member `ext`, scored but without a vote."""
-    transformers = {
-        name: one for name, one in recipe.systems.items() if isinstance(one, TransformerSettings)
-    }
-    if has_external and not transformers:
+def _for_data(recipe: Recipe, task: Task, external: ExternalData | None) -> Recipe:
+    if external and not any(system.uses_external for system in recipe.systems.values()):
         raise RecipeError(f"{recipe.name} has no encoder that --external could pre-train")
-    for name, system in transformers.items():
-        possible = (
-            has_external
-            and len(task.classes) == 2
-            and system.external.positive_label in task.class_names
-        )
-        if "ext" in system.members and not possible:
-            raise RecipeError(
-                "the member ext needs --external, two classes, and external.positive_label "
-                f"set to the ironic one of {', '.join(task.class_names)}"
-            )
-        if possible and "ext" not in system.members:
-            recipe = overridden(recipe, {f"{name}.members.ext": 0})
-    return recipe
+    systems = {name: system.for_data(task, external) for name, system in recipe.systems.items()}
+    return recipe.model_copy(update={"systems": systems})
 
 
 class CrossValidation:
@@ -79,10 +64,9 @@ class CrossValidation:
         self._corpus = corpus
         self._workspace = workspace
         self._ray = ray
-        self._recipe = recipe = _with_external(
-            for_language(recipe, lang), corpus.task, bool(external)
-        )
+        self._recipe = recipe = _for_data(for_language(recipe, lang), corpus.task, external)
         context = Context(
+            "train",
             workspace.model / lang,
             corpus.task,
             recipe.seed,
@@ -92,9 +76,7 @@ class CrossValidation:
         )
         self._work = FoldJobs(lang, corpus, recipe, context, workspace)
         # With Ray this process only checks, and may have no GPU.
-        checker = (
-            build_ensemble(recipe, replace(context, device="cpu")) if ray else self._work.ensemble
-        )
+        checker = Ensemble(recipe, replace(context, device="cpu") if ray else context, {})
         self._hardware = "Ray" if ray else checker.hardware
         self._metadata = {name: system.check() for name, system in checker.systems.items()}
         if (
@@ -109,7 +91,8 @@ class CrossValidation:
         self._seconds: dict[str, float] = {}
         self._curves: dict[str, list[list[Epoch]]] = {}
 
-    def run(self) -> Language:
+    @contextmanager
+    def _trained(self) -> Iterator[Workers[FoldJobs]]:
         corpus, recipe = self._corpus, self._recipe
         counts = zip(corpus.task.class_names, np.bincount(corpus.data.truth), strict=True)
         log.info(
@@ -123,16 +106,25 @@ class CrossValidation:
             else f"{corpus.folds} folds",
             self._hardware,
         )
+        device = self._work.context.device
+        with spread(self._work, self._ray, device=device, cheap=recipe.is_cheap) as workers:
+            self._prepare(workers)
+            self._fit_members(workers)
+            yield workers
+
+    def score(self) -> HeldOutScores:
+        """Trains, and measures nothing but the held-out scores."""
+        with self._trained() as workers:
+            return self._scores(self._ask_held_out(workers, member_weights(self._recipe)))
+
+    def run(self) -> Language:
+        corpus, recipe = self._corpus, self._recipe
         weights = member_weights(recipe)
         voters = choose_members(weights, None)
         whole = corpus.data.median_tweets
         sample = self._sample_to_cut_short()
-        with spread(
-            self._work, self._ray, device=self._work.context.device, cheap=recipe.is_cheap
-        ) as workers:
-            self._prepare(workers)
-            self._fit_members(workers)
-            held_out = self._ask_held_out(workers, weights, list(map(np.ones_like, sample)))
+        with self._trained() as workers:
+            held_out = self._ask_held_out(workers, weights)
             cut = {
                 length: self._ask_held_out(workers, voters, sample, length)
                 for length in _SHORT_LENGTHS
@@ -141,26 +133,20 @@ class CrossValidation:
         held_out.write(self._work.context.folder)
         lengths = [one.at_length(length, corpus.task, voters) for length, one in cut.items()]
         prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
-        validation: Validation = "dev" if corpus.has_dev else "out_of_fold"
-        first_split = corpus.split(0)
-        second_set = first_split.unlabelled
-        trained_on = first_split.train if corpus.has_dev else corpus.data
-        adapts = second_set and any(system.adapts() for system in recipe.systems.values())
+        trained_on = corpus.split(0).train if corpus.has_dev else corpus.data
         return Language(
-            recipe=recipe,
+            recipe=Recipe.model_validate(without_local_paths(recipe.model_dump())),
             task=corpus.task,
             folds=corpus.folds,
             authors=len(corpus.data.authors),
             masked=corpus.masked,
             systems=self._metadata,
             seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
-            scores=held_out.scores(
-                corpus.task, weights, "selection" if recipe.selects_on_held_out() else validation
-            ),
+            scores=self._scores(held_out),
             curves=self._curves,
             lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
-            shift_auc=shift_auc(trained_on.authors, second_set, recipe.seed),
-            adapted_to=("other" if corpus.unlabelled else "dev") if adapts else None,
+            shift_auc=shift_auc(trained_on.authors, corpus.unlabelled, recipe.seed),
+            adapted_to=corpus.unlabelled_from if recipe.adapts() else None,
             early_exit=plan_exits(
                 recipe,
                 corpus.task,
@@ -170,11 +156,24 @@ class CrossValidation:
             ),
         )
 
+    def _scores(self, held_out: HeldOut) -> HeldOutScores:
+        validation: Validation = "dev" if self._corpus.has_dev else "out_of_fold"
+        if self._recipe.selects_on_held_out():
+            validation = "selection"
+        return held_out.scores(self._corpus.task, member_weights(self._recipe), validation)
+
     def _prepare(self, workers: Workers[FoldJobs]) -> None:
         started, names = time.monotonic(), self._recipe.systems
-        jobs = ((name, Progress(f"{self._lang} {name}: reading")) for name in names)
-        for name, metadata in zip(names, workers.map(FoldJobs.prepare, jobs), strict=True):
-            self._metadata[name] |= metadata
+        tuning = (
+            (job, Progress(f"{self._lang} {job[0]}: pre-training"))
+            for job in self._metadata.items()
+        )
+        list(workers.map(FoldJobs.pretrain, tuning))
+        self._metadata = {
+            name: self._workspace.recall(self._work.shared_step(name)) for name in names
+        }
+        reading = ((name, Progress(f"{self._lang} {name}: reading")) for name in names)
+        list(workers.map(FoldJobs.prepare, reading))
         self._spent("shared", time.monotonic() - started)
 
     def _fit_members(self, workers: Workers[FoldJobs]) -> None:
@@ -221,20 +220,25 @@ class CrossValidation:
         self,
         workers: Workers[FoldJobs],
         members: Mapping[str, float],
-        chosen: Sequence[Array],
+        chosen: Sequence[Array] = (),
         tweets: int | None = None,
     ) -> HeldOut:
+        """`chosen` masks each fold's held-out authors; without it, all are asked about."""
         started = time.monotonic()
+        chosen = chosen or [
+            np.ones(np.sum(self._corpus.fold_of == fold), dtype=bool)
+            for fold in range(self._corpus.folds)
+        ]
         title = f"{self._lang}: scoring" + (f" the first {tweets} tweets" if tweets else "")
         progress = scaled(Progress(title), 1 / len(chosen))
         jobs = (
             (Scoring(fold, members, mask, tweets), progress) for fold, mask in enumerate(chosen)
         )
-        voices = [one for fold in workers.map(FoldJobs.score, jobs) for one in fold]
+        outputs = [one for fold in workers.map(FoldJobs.score, jobs) for one in fold]
         self._spent("scoring", time.monotonic() - started)
         truths = [self._corpus.split(fold).held_out.truth[mask] for fold, mask in enumerate(chosen)]
         folds = np.repeat(np.arange(len(truths)), list(map(len, truths)))
-        return HeldOut.collect(np.concatenate(truths), folds, voices)
+        return HeldOut.collect(np.concatenate(truths), folds, outputs)
 
     def _spent(self, name: str, seconds: float) -> None:
         self._seconds[name] = self._seconds.get(name, 0) + seconds

@@ -6,22 +6,27 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from irostereo.ensemble.members import Ensemble, Voices, build_ensemble
+from irostereo.ensemble.members import Ensemble
 from irostereo.errors import ClusterError
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.recipes.schema import Recipe
 from irostereo.store import Array
-from irostereo.systems.base import Context, Metadata, Slot, System
+from irostereo.systems.base import Context, Outputs, Slot, System
+from irostereo.systems.settings import Metadata
 from irostereo.training.corpus import Corpus
 from irostereo.training.workspace import Workspace
 
 
 class FoldMember(NamedTuple):
+    """One member of one system, in one fold."""
+
     system: str
     slot: Slot
 
 
 class Scoring(NamedTuple):
+    """A request for members' votes on held-out authors."""
+
     fold: int
     members: Mapping[str, float]
     chosen: Array
@@ -31,6 +36,8 @@ class Scoring(NamedTuple):
 
 @dataclass
 class FoldJobs:
+    """Each job is given to whichever worker is free; they share only the workspace."""
+
     lang: str
     corpus: Corpus
     recipe: Recipe
@@ -42,19 +49,25 @@ class FoldJobs:
 
     @cached_property
     def ensemble(self) -> Ensemble:
-        if self.workspace.recall("run") is None:
-            raise ClusterError(
-                f"{self.workspace.model.parent.parent}: a Ray worker cannot see this folder; put "
-                "it on a file system that all nodes have at the same path"
-            )
-        return build_ensemble(self.recipe, self.context)
+        """With what pre-training recorded, so only for the jobs that come after it."""
+        names = self.recipe.systems
+        return self._build({name: self.workspace.recall(self.shared_step(name)) for name in names})
+
+    def shared_step(self, system: str) -> str:
+        return f"{self.lang}-{system}-shared"
 
     def step(self, member: FoldMember) -> str:
         return f"{self.lang}-{member.system}-{member.slot.member}-{member.slot.fold}"
 
-    def prepare(self, name: str, advance: Advance) -> Metadata:
+    def pretrain(self, job: tuple[str, Metadata], advance: Advance) -> None:
+        name, checked = job
+        if self.workspace.recall(self.shared_step(name)) is None:
+            metadata = checked | self._build({}).systems[name].pretrain(advance)
+            self.workspace.record(self.shared_step(name), metadata)
+
+    def prepare(self, name: str, advance: Advance) -> None:
         self._prepared.add(name)
-        return self.ensemble.systems[name].prepare(self.corpus.data.authors, advance)
+        self.ensemble.systems[name].prepare(self.corpus.data.authors, advance)
 
     def fit(self, chain: Sequence[FoldMember], advance: Advance) -> None:
         """Records each member as it is finished, so that no crash can cost more than one."""
@@ -67,10 +80,18 @@ class FoldJobs:
             result = {"epochs": epochs, "seconds": time.monotonic() - started}
             self.workspace.record(self.step(member), result)
 
-    def score(self, job: Scoring, advance: Advance) -> list[Voices]:
+    def score(self, job: Scoring, advance: Advance) -> list[Outputs]:
         authors = self.corpus.split(job.fold).held_out.where(job.chosen).authors
         cut = [replace(author, tweets=author.tweets[: job.tweets]) for author in authors]
-        return self.ensemble.ask(cut, job.members, [job.fold], advance)
+        return self.ensemble.probabilities(cut, job.members, [job.fold], advance)
+
+    def _build(self, metadata: Mapping[str, Metadata]) -> Ensemble:
+        if self.workspace.recall("run") is None:
+            raise ClusterError(
+                f"{self.workspace.model.parent.parent}: a Ray worker cannot see this folder; put "
+                "it on a file system that all nodes have at the same path"
+            )
+        return Ensemble(self.recipe, self.context, metadata)
 
     def _system(self, name: str) -> System:
         # What is slow about preparing is on disk by now, if another worker did it first.

@@ -1,15 +1,11 @@
 """A whole training run: check everything, train each language, publish the model."""
 
-import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from irostereo.data.external import ExternalData
 from irostereo.ensemble.held_out import HELD_OUT_FILE
-from irostereo.recipes.loader import toml_value
 from irostereo.recipes.schema import Recipe
 from irostereo.report.card import describe
 from irostereo.report.pages import write_training_report
@@ -17,41 +13,10 @@ from irostereo.saved.manifest import MANIFEST, Manifest, read_manifest
 from irostereo.store import file_digest, fingerprint, write_text
 from irostereo.training.corpus import Corpus
 from irostereo.training.cross_validation import CrossValidation
+from irostereo.training.provenance import Provenance
 from irostereo.training.workspace import check_destination, open_workspace
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "nltk", "scikit-learn", "numpy")
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """How a model was asked for. Paths are cut to their names, since models get shared."""
-
-    dataset: Path
-    recipe: str | Path
-    overrides: Mapping[str, Any] = field(default_factory=dict)
-    files: Sequence[tuple[str, Path]] = ()
-    """Options, each with the file that it was given."""
-
-    def command(self) -> str:
-        words = [
-            "irostereo",
-            "train",
-            "-i",
-            self.dataset_name(),
-            "-o",
-            "MODEL",
-            "--recipe",
-            Path(self.recipe).name,
-        ]
-        for key, value in self.overrides.items():
-            words += ["--set", f"{key}={toml_value(value)}"]
-        for option, path in self.files:
-            words += [option, path.resolve().name]
-        return shlex.join(words)
-
-    def dataset_name(self) -> str:
-        path = self.dataset.resolve()
-        return f"{path.parent.name}/{path.name}" if len(path.name) == 2 else path.name
 
 
 def run_fingerprint(

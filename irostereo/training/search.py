@@ -18,10 +18,13 @@ from irostereo.errors import IrostereoError, OutputError, RecipeError
 from irostereo.parallel.cluster import local_ray
 from irostereo.progress import duration, log
 from irostereo.recipes.loader import as_toml, overridden, parse_assignment, toml_value
-from irostereo.recipes.schema import AnySystem, Recipe
+from irostereo.recipes.schema import Recipe
 from irostereo.store import fingerprint, write_text
-from irostereo.training.corpus import ALWAYS_TRAINS, Corpus
-from irostereo.training.run import Provenance, run_fingerprint, run_training
+from irostereo.systems.settings import Range, Space
+from irostereo.training.corpus import ALWAYS_TRAINS, Corpus, with_copies_together
+from irostereo.training.cross_validation import CrossValidation
+from irostereo.training.run import run_fingerprint
+from irostereo.training.workspace import open_workspace
 
 # The paper tunes on 320 of its 420 authors and judges on 100: 5 parts in 21.
 _PARTS, _JUDGING_PARTS = 21, 5
@@ -29,17 +32,9 @@ _HEADER = "# Found by irostereo tune"
 
 
 @dataclass(frozen=True)
-class Range:
-    low: float
-    high: float
-    logarithmic: bool
-
-
-Space = dict[str, Range | list[Any]]
-
-
-@dataclass(frozen=True)
 class Trial:
+    """Settings that were drawn, and how they scored."""
+
     settings: dict[str, Any]
     score: float
     auc: float
@@ -67,7 +62,7 @@ def default_space(recipe: Recipe, fixed: Collection[str]) -> Space:
     space = {
         f"{name}.{key}": values
         for name, system in recipe.systems.items()
-        for key, values in _around(system).items()
+        for key, values in system.search_space().items()
         if system.weight
         and not any(one in fixed for one in (key, f"{name}.{key}", f"systems.{name}.{key}"))
     }
@@ -76,45 +71,34 @@ def default_space(recipe: Recipe, fixed: Collection[str]) -> Space:
     return space
 
 
-def _around(system: AnySystem) -> Space:
-    def nearby(value: float) -> Range:
-        return Range(value / 5, value * 5, logarithmic=True)
-
-    if system.kind == "ngram":
-        return {"c": nearby(system.c), "char_ngrams": [[1, 3], [1, 4], [1, 5]], "min_df": [2, 5]}
-    if system.kind == "invariant":
-        return {
-            "threshold": Range(0.6, 0.75, logarithmic=False),
-            "c": nearby(system.c),
-            "gamma": nearby(system.gamma),
-        }
-    if system.kind == "baseline":
-        return {
-            "term_frequency": ["count", "log"],
-            "min_df": [2, 3, 5],
-            "dimensions": [100, 300, 1000],
-        }
-    key, stage = (
-        ("conv.training", system.conv.training)
-        if system.kind == "word_cnn"
-        else ("training", system.training)
-    )
-    sizes = sorted({max(1, stage.batch_size // 2), stage.batch_size, 2 * stage.batch_size})
-    return {f"{key}.learning_rate": nearby(stage.learning_rate), f"{key}.batch_size": sizes}
-
-
-def tuning_split(corpus: Corpus, seed: int) -> Corpus:
-    """A dev set stays as it is; otherwise the paper's share of each class is held out."""
-    if corpus.has_dev:
+def tuning_split(corpus: Corpus, recipe: Recipe) -> Corpus:
+    """Holds out the dev set or the paper's share of each class. No system adapts to those."""
+    if not corpus.has_dev:
+        parts = stratified_parts(corpus.data.truth, _PARTS, recipe.seed)
+        # Spread out among the parts, so that a small class gives its share too.
+        judging = parts * _JUDGING_PARTS % _PARTS < _JUDGING_PARTS
+        fold_of = with_copies_together(corpus.data.authors, np.where(judging, 0, ALWAYS_TRAINS))
+        return replace(corpus, fold_of=fold_of)
+    if not recipe.adapts():
         return corpus
-    parts = stratified_parts(corpus.data.truth, _PARTS, seed)
-    # Spread out among the parts, so that a small class gives its share too.
-    judging = parts * _JUDGING_PARTS % _PARTS < _JUDGING_PARTS
-    return replace(corpus, fold_of=np.where(judging, 0, ALWAYS_TRAINS))
+    # Half of the dev set gives its text and the other half judges.
+    is_dev = corpus.fold_of == 0
+    dev = corpus.data.where(is_dev)
+    halves = with_copies_together(dev.authors, stratified_parts(dev.truth, 2, recipe.seed))
+    given = is_dev.copy()
+    given[is_dev] = halves == 1
+    return replace(
+        corpus,
+        data=corpus.data.where(~given),
+        fold_of=corpus.fold_of[~given],
+        unlabelled=corpus.data.where(given).authors,
+    )
 
 
 @dataclass(frozen=True)
 class Search:
+    """A resumable search, kept in `folder`."""
+
     corpora: Mapping[str, Corpus]
     recipe: Recipe
     folder: Path
@@ -153,19 +137,23 @@ class Search:
             place = self.folder / "trials" / run_fingerprint(self.corpora, recipe, self.external)
             if (record := place.with_suffix(".json")).exists():
                 return {**json.loads(record.read_text("utf-8")), "resumed": True}
-            manifest = run_training(
-                self.corpora,
-                recipe,
-                place,
-                Provenance(place, recipe.name),
-                device=self.device,
-                overwrite=True,
-                cache=place.parent / "cache",
-                external=self.external,
-            )
+            with open_workspace(place) as workspace:
+                workspace.begin(place.name, overwrite=True)
+                scores = [
+                    CrossValidation(
+                        lang,
+                        corpus,
+                        recipe,
+                        workspace,
+                        device=self.device,
+                        cache=place.parent / "cache",
+                        external=self.external,
+                        ray=None,
+                    ).score()
+                    for lang, corpus in self.corpora.items()
+                ]
         except IrostereoError as error:
             return {"problem": str(error)}
-        scores = [part.scores for part in manifest.languages.values()]
         result = {
             "score": float(np.mean([one.ensemble.overall for one in scores])),
             "auc": float(np.mean([one.auc for one in scores])),

@@ -36,6 +36,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 
 class Workspace:
+    """The model in the making, and a record of each finished step."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._root = folder / _UNFINISHED
@@ -70,6 +72,10 @@ class Workspace:
 
     def publish(self) -> None:
         """Move the finished model into place. Can be repeated if it is cut short."""
+        # The records go before their files do, or a later run would take the work as done.
+        for record in (self._root / "steps").glob("*.json"):
+            if record.stem != "run":
+                record.unlink()
         if (self._folder / MANIFEST).exists():
             old = read_manifest(self._folder)
             (self._folder / MANIFEST).unlink()
@@ -83,7 +89,8 @@ class Workspace:
             target = self._folder / path.relative_to(self.model)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
-        shutil.rmtree(self._root)
+        for leftover in filter(Path.is_dir, self._root.iterdir()):
+            shutil.rmtree(leftover)
 
 
 @contextmanager
@@ -93,6 +100,9 @@ def open_workspace(folder: Path) -> Iterator[Workspace]:
         (folder / _UNFINISHED).mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _UNFINISHED / "lock", timeout=0):
             yield Workspace(folder)
+        # Only once the lock is closed: NFS and Windows cannot remove a folder with an open file.
+        if not (folder / _UNFINISHED / "steps").exists():
+            shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)
     except Timeout as error:
         raise OutputError(f"{folder}: another run is training in this folder") from error
     except OSError as error:

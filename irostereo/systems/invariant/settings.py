@@ -6,10 +6,12 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from irostereo.data.settings import Settings, Share
 from irostereo.nn.settings import Stage
-from irostereo.systems.settings import SystemSettings
+from irostereo.systems.settings import Range, Space, SystemSettings
 
 
 class WordVectors(Settings):
+    """A word2vec file, or how to train vectors without one."""
+
     file: str = ""
     limit: PositiveInt = 300_000
     size: PositiveInt = 128
@@ -18,6 +20,8 @@ class WordVectors(Settings):
 
 
 class UserEncoder(Settings):
+    """The paper's base user encoder, BUE."""
+
     filters: PositiveInt = 512
     width: PositiveInt = 10
     size: PositiveInt = 512
@@ -28,6 +32,8 @@ class UserEncoder(Settings):
 
 
 class InvariantSettings(SystemSettings):
+    """Fagni and Tesconi (2019): user vectors, masked against shift, and an SVM."""
+
     known_members = tuple(
         f"{encoding}-{user}"
         for encoding in ("w2v", "w2v-syn", "w2v-syn-chars")
@@ -54,3 +60,10 @@ class InvariantSettings(SystemSettings):
 
     def adapts(self) -> bool:
         return any(not member.endswith("-bue") for member in self.members)
+
+    def search_space(self) -> Space:
+        return {
+            "threshold": Range(0.6, 0.75, logarithmic=False),
+            "c": Range.around(self.c),
+            "gamma": Range.around(self.gamma),
+        }

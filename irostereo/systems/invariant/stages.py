@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from irostereo.classical.tfidf import frequent_hashes
 from irostereo.data.authors import Author
 from irostereo.nn.attribution import row_attributions
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit, seeded
+from irostereo.nn.losses import WeightedLoss
 from irostereo.nn.settings import Stage
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Epoch, Progress, log
@@ -58,13 +58,12 @@ class Stages:
         if self._file(name := f"{encoding}-bue").exists():
             return []
         timelines = [self._timeline(encoding, author) for author in train.authors]
-        truth, weights = self._targets(train.truth)
+        loss = self._loss(train.truth)
 
         def losses(batch: Sequence[int]) -> Tensor:
             size = self._settings.bue.sampled_tweets
             samples = [timelines[at][torch.randperm(len(timelines[at]))[:size]] for at in batch]
-            logits = model.output(model(samples))
-            return functional.cross_entropy(logits, truth[list(batch)], weights, reduction="none")
+            return loss(model.output(model(samples)), train.truth[batch])
 
         with seeded(self._seed(name)) as rng:
             model = networks.BaseUserEncoder(
@@ -123,7 +122,9 @@ class Stages:
         return vector
 
     def _timeline(self, encoding: str, author: Author) -> Tensor:
-        if not self._context.cache and any(other is not author for _, other in self._tweet_vectors):
+        if self._context.mode == "predict" and any(
+            other is not author for _, other in self._tweet_vectors
+        ):
             self._tweet_vectors.clear()
         views = encoding.split("-")
         for view in views:
@@ -172,16 +173,12 @@ class Stages:
             distinct = [Counts(one, one) for one in map(np.unique, symbols)]
             model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
             # Each tweet is labelled with its author's class.
-            truth, weights = self._targets(
-                np.repeat(train.truth, [len(one.tweets) for one in train.authors])
-            )
+            truth = np.repeat(train.truth, [len(author.tweets) for author in train.authors])
+            loss = self._loss(truth)
 
             def losses(batch: Sequence[int]) -> Tensor:
                 rows = model.rows([symbols[at] for at in batch]).to(self._hardware.device)
-                logits = model.get_submodule("output")(model(rows))
-                return functional.cross_entropy(
-                    logits, truth[list(batch)], weights, reduction="none"
-                )
+                return loss(model.get_submodule("output")(model(rows)), truth[batch])
 
             self._fit(view, model, self._settings.tweet_training, len(tweets), losses, rng)
 
@@ -214,9 +211,8 @@ class Stages:
         network: Network = self._networks[name]
         return network
 
-    def _targets(self, truth: Array) -> tuple[Tensor, Tensor]:
-        device, weights = self._hardware.device, self._context.task.class_weights(truth)
-        return torch.from_numpy(truth).to(device), torch.from_numpy(weights).float().to(device)
+    def _loss(self, truth: Array) -> WeightedLoss:
+        return WeightedLoss(self._context.task.class_weights(truth))
 
     def _file(self, name: str) -> Path:
         return self._context.file(Slot(f"{name}-network", self._fold))

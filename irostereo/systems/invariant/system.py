@@ -10,23 +10,26 @@ from irostereo.data.authors import Author
 from irostereo.nn.hardware import choose_hardware
 from irostereo.progress import Advance, Epoch, log
 from irostereo.store import Array, Arrays, read_arrays, write_arrays
-from irostereo.systems.base import Context, Metadata, Outputs, Slot, Split
+from irostereo.systems.base import Context, Outputs, Slot, Split, System
 from irostereo.systems.invariant.settings import InvariantSettings
 from irostereo.systems.invariant.stages import Stages
 from irostereo.systems.invariant.tokens import TokenCache
 from irostereo.systems.invariant.word_vectors import check_word_vectors
+from irostereo.systems.settings import Metadata
 
 _MASKING_PARTS = 3
 # The paper fixes gamma but not the vectors' scale; this puts the usual squared distance at 100.
 _TOTAL_VARIANCE = 50.0
 
 
-class InvariantSystem:
+class InvariantSystem(System):
+    """Fagni and Tesconi (2019)."""
+
     def __init__(self, settings: InvariantSettings, context: Context) -> None:
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
-        self._tokens = TokenCache(keeps_all=context.cache is not None)
+        self._tokens = TokenCache(keeps_all=context.mode == "train")
         self._stages: dict[int, Stages] = {}
         self._classifiers: dict[Slot, Arrays] = {}
 
@@ -36,9 +39,6 @@ class InvariantSystem:
 
     def check(self) -> Metadata:
         check_word_vectors(self._settings.word_vectors)
-        return {}
-
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
         return {}
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:

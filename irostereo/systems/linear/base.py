@@ -1,6 +1,6 @@
 """What the TF-IDF systems share: counting n-grams, the vocabulary, and evidence."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
@@ -12,7 +12,7 @@ from irostereo.data.authors import Author
 from irostereo.errors import DataError
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
-from irostereo.systems.base import Context, Labelled, Metadata, Outputs, Slot, Split
+from irostereo.systems.base import Context, Labelled, Outputs, Slot, Split, System
 from irostereo.systems.linear.settings import TfidfSettings
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
@@ -52,8 +52,8 @@ class _Panel(NamedTuple):
     """For each of the `BLOCKS`."""
 
 
-class TfidfSystem(ABC, Generic[AnyTfidf]):
-    hardware = "cpu, fp32"
+class TfidfSystem(System, Generic[AnyTfidf]):
+    """A vocabulary and a classifier for each fold. Subclasses supply the classifier."""
 
     def __init__(self, settings: AnyTfidf, context: Context) -> None:
         self._settings = settings
@@ -61,20 +61,20 @@ class TfidfSystem(ABC, Generic[AnyTfidf]):
         self._prepared: dict[tuple[str, ...], Features] = {}
         self._loaded: dict[tuple[Slot, ...], _Panel] = {}
 
+    @property
+    def hardware(self) -> str:
+        return "cpu, fp32"
+
     @abstractmethod
     def _fit_classifier(self, train: Labelled, blocks: list[Tfidf], seed: int) -> Arrays: ...
 
     @abstractmethod
     def _load_classifier(self, arrays: Arrays, blocks: list[Tfidf]) -> Classifier: ...
 
-    def check(self) -> Metadata:
-        return {}
-
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
             self._prepared[author.tweets] = self._features(author.tweets)
             advance(1 / len(authors))
-        return {}
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         settings, authors = self._settings, split.train.authors

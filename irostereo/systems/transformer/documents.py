@@ -16,16 +16,14 @@ from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware, ShrinkingBatch
 from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Sequences, Stack
-from irostereo.store import fingerprint, replacing
+from irostereo.store import replacing
+from irostereo.systems.base import Context
 from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.text.schemes import SCHEMES
 from irostereo.text.segments import blocks, cut_passages, group_passages
 
 # Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}
-_PROBE = (
-    "#USER# I can’t wait &amp; it's 5 p.m. 😂👍🏽 ❤️ … ¿Qué tal? #HASHTAG# #URL# :-) Soooo GREAT!!!!"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +36,14 @@ class Document:
 
 
 class Reader:
+    """Turns authors into what the members read. In training it remembers them."""
+
     def __init__(
         self,
         encoder: Encoder,
         settings: TransformerSettings,
         hardware: Hardware,
-        cache: Path | None,
+        context: Context,
     ) -> None:
         self._encoder = encoder
         self._normalise = SCHEMES[settings.scheme]
@@ -51,7 +51,8 @@ class Reader:
         self._segments = settings.segments.model_copy(update={"max_tokens": limit})
         self._hardware = hardware
         self._batch = ShrinkingBatch(_BATCH_TOKENS[hardware.device.type], "tokens", smallest=limit)
-        self._cache = cache
+        self._cache = context.cache
+        self._keeps_all = context.mode == "train"
         self._trunk: Stack | None = None
         self._trunk_key = ""
         self._needs_tokens = "conv" in settings.members or encoder.top_parameters() > 0
@@ -59,15 +60,11 @@ class Reader:
         self._means: dict[Document, Tensor] = {}
         self._latest: tuple[Document, Sequences] | None = None
 
-    def probe(self) -> str:
-        """Changes when an upgraded library normalises or tokenises differently."""
-        return fingerprint(self._encoder.tokenize([self._normalise(_PROBE)]))
-
     def documents(self, author: Author) -> list[Document]:
         if author in self._documents:
             return self._documents[author]
         documents = self._cut(author.tweets)
-        if self._cache:
+        if self._keeps_all:
             self._documents[author] = documents
         return documents
 
@@ -105,7 +102,7 @@ class Reader:
     def means(self, document: Document) -> Tensor:
         """The trunk's mean output for each passage: all that a member without a top reads."""
         if document not in self._means:
-            if not self._cache:
+            if not self._keeps_all:
                 self._means.clear()
             self._means[document] = self._cached_means(document).to(
                 self._hardware.device, self._hardware.dtype
@@ -137,9 +134,8 @@ class Reader:
             return tokens
         path = self._cache_file(tokens, "states") if self._needs_tokens else None
         if path and path.exists():
-            return Sequences(
-                safetensors.torch.load_file(path)["values"].to(self._hardware.dtype), tokens.lengths
-            )
+            states = safetensors.torch.load_file(path)["values"]
+            return Sequences(states.to(self._hardware.device, self._hardware.dtype), tokens.lengths)
         with torch.no_grad(), torch.autocast(self._hardware.device.type, enabled=False):
             # Rounded as the cache would round it, so training and prediction see the same.
             states = self.run(trunk, tokens).values.bfloat16()

@@ -20,12 +20,16 @@ _LOADS_AHEAD = ("cuda",)
 EXT = Slot("ext", 0)
 
 
-class _Loaded(NamedTuple):
+class Source(NamedTuple):
+    """A trained segment classifier, and the CNN that reads it if that was asked for."""
+
     classifier: SegmentClassifier
     cnn: EmbeddingCnn | None
+    reads_segments: bool
+    """The pre-trained model learnt from single texts, so it is given each passage alone."""
 
 
-Members = dict[Slot, _Loaded]
+Sources = dict[Slot, Source]
 
 
 def source_of(slot: Slot) -> Slot:
@@ -38,6 +42,8 @@ def sources_of(slots: Sequence[Slot]) -> list[Slot]:
 
 
 class Loader:
+    """Makes new networks and loads trained ones."""
+
     def __init__(
         self, encoder: Encoder, settings: TransformerSettings, context: Context, hardware: Hardware
     ) -> None:
@@ -45,7 +51,7 @@ class Loader:
         self._settings = settings
         self._context = context
         self._hardware = hardware
-        self._in_memory: tuple[list[Slot], Members] = ([], {})
+        self._in_memory: tuple[list[Slot], Sources] = ([], {})
 
     def new_classifier(self, top: Stack | None, classes: int | None = None) -> SegmentClassifier:
         classes = classes or len(self._context.task.classes)
@@ -60,6 +66,11 @@ class Loader:
         top = self._encoder.top(load_as=self._hardware.dtype)
         classifier = self.new_classifier(top, 2 if slot == EXT else None)
         load_weights(classifier, self._context.file(slot))
+        ironic_first = self._context.task.class_names[0] == self._settings.external.positive_label
+        if slot == EXT and ironic_first:
+            # Its second output means "ironic".
+            for weight in classifier.output.parameters():
+                weight.data = weight.data.flip(0)
         if top:
             pack_linears(top, self._hardware)
         return self._hardware.place(classifier)
@@ -73,7 +84,7 @@ class Loader:
             for start in range(0, len(sources), at_once)
         ]
 
-    def in_turn(self, groups: list[list[Slot]]) -> Iterator[Members]:
+    def in_turn(self, groups: list[list[Slot]]) -> Iterator[Sources]:
         """A lone group stays loaded. On a GPU, the next group loads while one runs."""
         if groups != [self._in_memory[0]]:
             self.forget()
@@ -97,12 +108,12 @@ class Loader:
     def forget(self) -> None:
         self._in_memory = ([], {})
 
-    def _load(self, slots: list[Slot]) -> Members:
+    def _load(self, slots: list[Slot]) -> Sources:
         loaded = {}
         for source in sources_of(slots):
             classifier, cnn = self.classifier(source), None
             if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
                 load_weights(cnn := self.new_cnn(classifier), self._context.file(conv))
                 self._hardware.place(cnn)
-            loaded[source] = _Loaded(classifier, cnn)
+            loaded[source] = Source(classifier, cnn, reads_segments=source != EXT)
         return loaded

@@ -7,11 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from irostereo.nn.layers import ConvolutionHead, ExactLinear
-from irostereo.nn.stack import FIRST_TOKENS, Sequences, Stack
-from irostereo.systems.transformer.documents import Document, Reader
+from irostereo.nn.stack import Sequences, Stack
 from irostereo.systems.transformer.settings import EmbeddingConvolution, TransformerSettings
-
-Segment = tuple[Document, list[int]]
 
 
 class SegmentClassifier(nn.Module):
@@ -34,35 +31,9 @@ class SegmentClassifier(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
         self.output = ExactLinear(2 * size if self.is_pooled else size, classes)
 
-    def forward(self, reader: Reader, segments: Sequence[Segment]) -> Tensor:
-        """Logits for a training batch."""
-        if self.top:
-            passages = (
-                whole[at]
-                for document, members in segments
-                for whole in [reader.inputs(document).passages()]
-                for at in members
-            )
-            vectors = self.summarise(self.top(Sequences.join(passages)))
-        else:
-            vectors = torch.cat([self._frozen(reader, one)[members] for one, members in segments])
-        places = torch.arange(len(vectors)).split([len(members) for _, members in segments])
-        return self.classify(vectors, [one.tolist() for one in places])
-
-    def read(
-        self, reader: Reader, document: Document, embed: bool = False
-    ) -> tuple[Tensor, Tensor | None]:
-        """Each passage's vector and, if asked, from the same pass, each token's embedding."""
-        if not self.top:
-            states = reader.inputs(document).values if embed else None
-            embeddings = None if states is None else self._features(states)
-            return self._frozen(reader, document), embeddings
-        needed = 1 if self.is_pooled else FIRST_TOKENS
-        states, lengths = reader.run(
-            self.top, reader.inputs(document), self.embedded_layers if embed else needed
-        )
-        last_layer = Sequences(states[:, -self.dense.in_features :], lengths)
-        return self.summarise(last_layer), states if embed else None
+    def forward(self, inputs: Sequences) -> Tensor:
+        """Each passage's vector, from what the trunk made of it."""
+        return self.summarise(self.top(inputs) if self.top else inputs)
 
     def summarise(self, states: Sequences) -> Tensor:
         return states.means() if self.is_pooled else states.firsts()
@@ -75,7 +46,7 @@ class SegmentClassifier(nn.Module):
         rows = [[*one, *[one[0]] * (longest - len(one))] for one in segments]
         places = torch.tensor(rows, device=vectors.device)
         features = (
-            self._features(vectors)
+            self.features(vectors)
             .index_select(0, places.flatten())
             .unflatten(0, places.shape)
             .float()
@@ -89,7 +60,8 @@ class SegmentClassifier(nn.Module):
         logits: Tensor = self.output(self.dropout(summary))
         return logits
 
-    def _features(self, vectors: Tensor) -> Tensor:
+    def features(self, vectors: Tensor) -> Tensor:
+        """The head's hidden layer, for passages or for tokens."""
         weight = self.dense.weight
         vectors = vectors.to(weight.device)
         if not torch.is_autocast_enabled(weight.device.type):
@@ -97,11 +69,6 @@ class SegmentClassifier(nn.Module):
         if self.is_pooled:
             return functional.gelu(self.dense(vectors))
         return torch.tanh(self.dense(self.dropout(vectors)))
-
-    def _frozen(self, reader: Reader, document: Document) -> Tensor:
-        if self.is_pooled:
-            return reader.means(document)
-        return reader.inputs(document).firsts().to(self.dense.weight.device)
 
 
 class EmbeddingCnn(nn.Module):

@@ -16,9 +16,9 @@ from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
 from irostereo.nn.settings import Stage
 from irostereo.nn.stack import Sequences
-from irostereo.progress import Progress
+from irostereo.progress import Advance
 from irostereo.store import Array
-from irostereo.systems.base import Metadata
+from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Reader
 from irostereo.systems.transformer.networks import SegmentClassifier
 
@@ -29,17 +29,20 @@ _Encoded = tuple[Tensor, int]
 
 @dataclass(frozen=True)
 class Pretrainer:
+    """Trains a classifier of single texts."""
+
     model: SegmentClassifier
     """Its top is the whole encoder."""
     reader: Reader
     hardware: Hardware
 
-    def fit(self, labelled: Sequence[LabelledText], stage: Stage, rng: random.Random) -> None:
-        model, top = self.model, self.model.top
-        assert top is not None
+    def fit(
+        self, labelled: Sequence[LabelledText], stage: Stage, rng: random.Random, advance: Advance
+    ) -> None:
+        model = self.model
 
         def losses(batch: Sequence[_Encoded]) -> Tensor:
-            logits = model.classify(model.summarise(top(Sequences.join(ids for ids, _ in batch))))
+            logits = model.classify(model(Sequences.join(ids for ids, _ in batch)))
             truth = torch.tensor([ironic for _, ironic in batch], device=logits.device)
             return example_losses("ce", logits, truth)
 
@@ -55,7 +58,7 @@ class Pretrainer:
             losses=losses,
             validate=(lambda: accuracy(*self._truth_and_answers(aside))) if aside else None,
             rng=rng,
-            advance=Progress("pre-training"),
+            advance=advance,
         )
 
     def score(self, labelled: Sequence[LabelledText]) -> Metadata:

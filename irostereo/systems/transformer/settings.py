@@ -1,12 +1,15 @@
 """The settings of Yu et al.'s ensemble."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
+from irostereo.data.external import ExternalData
 from irostereo.data.settings import Settings, Share
+from irostereo.data.task import Task
+from irostereo.errors import RecipeError
 from irostereo.nn.settings import Convolution, Stage
-from irostereo.systems.settings import SystemSettings
+from irostereo.systems.settings import EncoderSystemSettings, Space, stage_space
 from irostereo.text.schemes import Scheme
 from irostereo.text.segments import Segments
 
@@ -14,6 +17,8 @@ LOSSES = ("ce", "focal", "cewf")
 
 
 class EmbeddingConvolution(Convolution):
+    """The paper's CONV member."""
+
     hidden_layers: PositiveInt = 4
     projection: PositiveInt = 2048
     dropout: Share = 0.5
@@ -22,21 +27,22 @@ class EmbeddingConvolution(Convolution):
 
 
 class External(Settings):
+    """Pre-training on single labelled texts."""
+
     expected: bool = False
     positive_label: str = ""
     rank: PositiveInt | Literal["all"] = "all"
     training: Stage = Stage(learning_rate=1e-5, epochs=3, warmup_epochs=0.3)
 
 
-class TransformerSettings(SystemSettings):
+class TransformerSettings(EncoderSystemSettings):
+    """Yu, Boenninghoff and Kolossa (2022): a classifier for each loss, and a CNN."""
+
     known_members = (*LOSSES, "conv", "ext")
 
     kind: Literal["transformer"]
     members: dict[str, NonNegativeFloat] = {"ce": 1.0, "focal": 1.0, "cewf": 1.0, "conv": 3.0}
     scheme: Scheme = "scheme2"
-    encoder: Annotated[str, Field(min_length=1)]
-    layers: PositiveInt | Literal["all"] = "all"
-    frozen_layers: NonNegativeInt | Literal["all"] = 0
     head: Literal["first_token", "pooled"] = "first_token"
     head_size: PositiveInt | Literal["encoder"] = "encoder"
     dropout: Share = 0.1
@@ -61,15 +67,36 @@ class TransformerSettings(SystemSettings):
         return self
 
     def chains(self) -> list[list[str]]:
-        chains = (["ce"], ["focal"], ["cewf", "conv"], ["ext"])
-        return [kept for chain in chains if (kept := [one for one in chain if one in self.members])]
+        # `ext` is the pre-trained model, which no fold trains.
+        chains = (["ce"], ["focal"], ["cewf", "conv"])
+        return [
+            kept for chain in chains if (kept := [name for name in chain if name in self.members])
+        ]
 
     def authors_per_pass(self) -> int:
         # Tuned layers may have to be loaded again for each pass, so their passes are long.
         return 1 if self.frozen_layers in ("all", self.layers) else 256
 
     def flattens_probabilities(self) -> bool:
-        return bool(self.label_smoothing or self.members.keys() & {"focal", "cewf"})
+        return bool(self.label_smoothing or any(map(self.members.get, ("focal", "cewf"))))
 
     def stages(self) -> list[Stage]:
         return [self.training, *([self.conv.training] if "conv" in self.members else [])]
+
+    def search_space(self) -> Space:
+        return stage_space("training", self.training)
+
+    def for_data(self, task: Task, external: ExternalData | None) -> Self:
+        """The pre-trained model joins as the member `ext`, scored but without a vote."""
+        if external:
+            external.refuse_giveaway_tags()
+        if external and len(task.classes) == 2 and self.external.positive_label in task.class_names:
+            return self.model_copy(
+                update={"members": {**self.members, "ext": self.members.get("ext", 0.0)}}
+            )
+        if "ext" in self.members:
+            raise RecipeError(
+                "the member ext needs --external, two classes, and external.positive_label "
+                f"set to the ironic one of {', '.join(task.class_names)}"
+            )
+        return self

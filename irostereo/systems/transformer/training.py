@@ -3,24 +3,30 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 
+from irostereo.data.authors import Author
 from irostereo.data.task import Task
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
-from irostereo.nn.losses import example_losses
+from irostereo.nn.losses import WeightedLoss
 from irostereo.nn.stack import Sequences
 from irostereo.progress import Advance, Epoch
-from irostereo.systems.base import Labelled
+from irostereo.store import Array
+from irostereo.systems.base import Labelled, validator
 from irostereo.systems.transformer.documents import Document, Reader
-from irostereo.systems.transformer.networks import EmbeddingCnn, Segment, SegmentClassifier
+from irostereo.systems.transformer.networks import EmbeddingCnn, SegmentClassifier
+from irostereo.systems.transformer.passes import Segment, batch_logits, read_document
 from irostereo.systems.transformer.settings import TransformerSettings
 
 
 @dataclass(frozen=True)
 class Trainer:
+    """Trains one member."""
+
     settings: TransformerSettings
     task: Task
     reader: Reader
@@ -37,7 +43,7 @@ class Trainer:
             for author, label in zip(train.authors, train.truth, strict=True)
             for document in reader.documents(author)
         ]
-        weigh = self._weigher(train, loss)
+        weigh = self._loss(train, loss)
 
         def examples(epoch: int) -> list[tuple[Segment, int]]:
             rng = self.rng if settings.segments.reshuffle else None
@@ -48,10 +54,15 @@ class Trainer:
             ]
 
         def losses(batch: Sequence[tuple[Segment, int]]) -> Tensor:
-            return weigh(model(reader, [one for one, _ in batch]), [label for _, label in batch])
+            return weigh(
+                batch_logits(reader, model, [segment for segment, _ in batch]),
+                [label for _, label in batch],
+            )
 
         def logits(document: Document) -> Tensor:
-            return model.classify(model.read(reader, document)[0], reader.segments(document))
+            return model.classify(
+                read_document(reader, model, document)[0], reader.segments(document)
+            )
 
         return fit(
             model,
@@ -59,7 +70,7 @@ class Trainer:
             self.hardware,
             examples=examples,
             losses=losses,
-            validate=self._validator(validation, logits),
+            validate=validator(self.task, validation, partial(self._probabilities, logits)),
             rng=self.rng,
             advance=self.advance,
         )
@@ -84,7 +95,7 @@ class Trainer:
                 else reader.reordered(author, settings.overlap, self.rng)
             )
         ]
-        weigh = self._weigher(train, "ce")
+        weigh = self._loss(train, "ce")
 
         def examples(epoch: int) -> list[tuple[Document, int]]:
             model.mixing.fill_(epoch >= settings.solo_epochs)
@@ -97,7 +108,7 @@ class Trainer:
                 else reader.segments(document)
             )
             with torch.no_grad():
-                vectors, embeddings = source.read(reader, document, embed=True)
+                vectors, embeddings = read_document(reader, source, document, embed=True)
                 segment_logits = source.classify(vectors, segments)
             if shuffle and embeddings is not None:
                 passages = list(Sequences(embeddings, document.tokens.lengths).passages())
@@ -114,40 +125,17 @@ class Trainer:
             self.hardware,
             examples=examples,
             losses=losses,
-            validate=self._validator(validation, logits),
+            validate=validator(self.task, validation, partial(self._probabilities, logits)),
             rng=self.rng,
             advance=self.advance,
         )
 
-    def _weigher(self, train: Labelled, loss: str) -> Callable[[Tensor, list[int]], Tensor]:
-        device, settings = self.hardware.device, self.settings
-        weights = torch.tensor(
-            self.task.class_weights(train.truth), dtype=torch.float32, device=device
+    def _loss(self, train: Labelled, name: str) -> WeightedLoss:
+        settings, weights = self.settings, self.task.class_weights(train.truth)
+        return WeightedLoss(
+            weights, name, settings.gamma, settings.steepness, settings.label_smoothing
         )
 
-        def weigh(logits: Tensor, labels: list[int]) -> Tensor:
-            truth = torch.tensor(labels, device=device)
-            return weights[truth] * example_losses(
-                loss, logits, truth, settings.gamma, settings.steepness, settings.label_smoothing
-            )
-
-        return weigh
-
-    def _validator(
-        self, validation: Labelled | None, logits: Callable[[Document], Tensor]
-    ) -> Callable[[], float] | None:
-        if validation is None:
-            return None
-
-        def validate() -> float:
-            votes = [
-                torch.cat([logits(one) for one in self.reader.documents(author)])
-                .softmax(dim=1)
-                .mean(dim=0)
-                for author in validation.authors
-            ]
-            return self.task.score(
-                validation.truth, self.task.decide(torch.stack(votes).cpu().numpy())
-            )
-
-        return validate
+    def _probabilities(self, logits: Callable[[Document], Tensor], author: Author) -> Array:
+        rows = torch.cat([logits(document) for document in self.reader.documents(author)])
+        return rows.softmax(dim=1).cpu().numpy()

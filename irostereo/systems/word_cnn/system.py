@@ -12,10 +12,11 @@ from irostereo.nn.attribution import row_attributions
 from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, seeded
+from irostereo.nn.losses import WeightedLoss
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, read_arrays
-from irostereo.systems.base import Context, Labelled, Metadata, Outputs, Slot, Split
+from irostereo.systems.base import Context, Outputs, Slot, Split, System, validator
 from irostereo.systems.word_cnn.settings import WordCnnSettings
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
@@ -44,7 +45,9 @@ class WordCnn(nn.Module):
         return torch.stack([self.head(one) for one in embedded])
 
 
-class WordCnnSystem:
+class WordCnnSystem(System):
+    """One CNN for each fold."""
+
     def __init__(self, settings: WordCnnSettings, context: Context) -> None:
         self._settings = settings
         self._context = context
@@ -56,21 +59,13 @@ class WordCnnSystem:
     def hardware(self) -> str:
         return str(self._hardware)
 
-    def check(self) -> Metadata:
-        return {}
-
-    def prepare(self, authors: Sequence[Author], advance: Advance) -> Metadata:
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
             self._prepared[author] = self._words(author)
             advance(1 / len(authors))
-        return {}
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
-        stage, task, device = (
-            self._settings.conv.training,
-            self._context.task,
-            self._hardware.device,
-        )
+        stage, task = self._settings.conv.training, self._context.task
         seed = self._context.seed_for(*slot)
         train, validation = split.for_stage(stage, seed)
         documents = [
@@ -81,19 +76,10 @@ class WordCnnSystem:
         vocabulary = frequent_hashes(
             [ngrams.count(words) for words, _ in documents], self._settings.min_df
         )
-        weights = torch.tensor(task.class_weights(train.truth), dtype=torch.float32, device=device)
+        loss = WeightedLoss(task.class_weights(train.truth))
 
         def losses(batch: Sequence[tuple[Tensor, int]]) -> Tensor:
-            truth = torch.tensor([label for _, label in batch], device=device)
-            return nn.functional.cross_entropy(
-                model([rows for rows, _ in batch]), truth, weights, reduction="none"
-            )
-
-        def score(judges: Labelled) -> float:
-            votes = [
-                self._judge(model, self._words(author)).mean(axis=0) for author in judges.authors
-            ]
-            return task.score(judges.truth, task.decide(np.stack(votes)))
+            return loss(model([rows for rows, _ in batch]), [label for _, label in batch])
 
         with seeded(seed) as rng:
             model = self._hardware.place(
@@ -106,7 +92,9 @@ class WordCnnSystem:
                 self._hardware,
                 examples=lambda epoch: examples,
                 losses=losses,
-                validate=(lambda: score(validation)) if validation else None,
+                validate=validator(
+                    task, validation, lambda author: self._judge(model, self._words(author))
+                ),
                 rng=rng,
                 advance=advance,
             )
