@@ -20,9 +20,9 @@ RUN pip install --no-cache-dir --no-deps --editable . \
     && for model in models/*/; do irostereo fetch "$model" || exit 1; done \
     && rm -rf /root/.cache/huggingface/xet "$HF_HUB_CACHE/.locks" \
     && chmod -R a+rX /root \
-    && find /app ! -perm -o+r -exec chmod a+rX {} + \
-    && if [ -d models/submission ]; then ln -s models/submission model; else ln -s models/compact model; fi
+    && find /app ! -perm -o+r -exec chmod a+rX {} +
 
 # Naming torch's cache spares it a search for a user name and a writable folder, which may not exist.
-ENV IROSTEREO_MODEL=/app/model TORCHINDUCTOR_CACHE_DIR=/tmp PYTHONUNBUFFERED=1
+# IROSTEREO_IMAGE makes a staged model the default, which it never is in a checkout.
+ENV IROSTEREO_IMAGE=1 TORCHINDUCTOR_CACHE_DIR=/tmp PYTHONUNBUFFERED=1
 ENTRYPOINT ["irostereo", "predict"]

@@ -32,12 +32,12 @@ $DOCKER run --rm --interactive --network none --volume "$sample:/input:ro" \
 from pathlib import Path
 
 from irostereo.evaluation.scoring import figures, run_from_answers
-from irostereo.saved.locate import find_model
+from irostereo.saved.locate import named_model
 
 result = figures(run_from_answers(Path("/output"), Path("/input"), ["type"]))
 english = result["languages"]["en"]
 assert not english["missing"] and not english["unknown"], english
 # Your own model may have other labels than the sample's.
-assert result["accuracy"] >= 6 / 8 or find_model(None).resolve().name == "submission", result
+assert result["accuracy"] >= 6 / 8 or named_model(None), result
 print(f"all {english['authors']} authors were answered, alike in every way")
 PYTHON

@@ -6,15 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from irostereo.errors import RecipeError
+from irostereo.inference.default import DefaultModel
 from irostereo.inference.model import Model
-from irostereo.saved.locate import find_model
+from irostereo.saved.locate import find_model, named_model
 
 PathLike = str | os.PathLike[str]
 
 
 def load(model: PathLike | None = None, *, device: str = "auto") -> Model:
-    """Open a model folder, or a shipped model by its name. The default is `compact`."""
-    return Model(find_model(model), _checked(device))
+    """Open a model folder, or a shipped model by its name.
+
+    With neither, each `predict` takes `compact` for text masked as PAN masks it, else `irony`.
+    """
+    name, device = named_model(model), _checked(device)
+    return Model(find_model(name), device) if name else DefaultModel(device)
 
 
 def train(
@@ -38,11 +43,10 @@ def train(
     "local".
     """
     # Imported here to keep them out of prediction's start-up.
-    from irostereo.data.external import read_external
     from irostereo.recipes.loader import load_recipe
-    from irostereo.training.corpus import load_corpora
     from irostereo.training.provenance import Provenance
     from irostereo.training.run import run_training
+    from irostereo.training.sources import load_training_data
     from irostereo.training.workspace import check_destination
 
     device = _checked(device)
@@ -52,18 +56,26 @@ def train(
         ("--folds-file", folds_file),
         ("--dev", dev),
         ("--adapt", adapt),
-        *(("--external", one) for one in external),
+        *(("--external", path) for path in external),
     ]
     files = [(option, Path(path)) for option, path in options if path]
+    corpora, texts = load_training_data(
+        dataset,
+        loaded,
+        Path(folds_file) if folds_file else None,
+        dev,
+        adapt,
+        list(map(Path, external)),
+    )
     run_training(
-        load_corpora(dataset, loaded, Path(folds_file) if folds_file else None, dev, adapt),
+        corpora,
         loaded,
         Path(output),
         Provenance(Path(dataset), Path(recipe), settings or {}, files),
         device=device,
         overwrite=overwrite,
         cache=Path(cache) if cache else None,
-        external=read_external([Path(one) for one in external]) if external else None,
+        external=texts,
         ray=ray,
     )
     return Model(Path(output), device)

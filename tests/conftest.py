@@ -28,7 +28,14 @@ def unseen(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, dataset, encoder):
+def inputs(tmp_path_factory, dataset):
+    """What a recipe trains on, as keywords."""
+    irony = planted.write_irony_data(tmp_path_factory.mktemp("texts"))
+    return lambda recipe: irony if recipe == "irony" else {"dataset": dataset}
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, inputs, encoder):
     """The folder of a recipe trained at toy size, once for all tests. Do not change it."""
     import irostereo
 
@@ -37,7 +44,12 @@ def trained(tmp_path_factory, dataset, encoder):
     def get(recipe):
         if recipe not in folders:
             folder = tmp_path_factory.mktemp(recipe)
-            irostereo.train(dataset, folder, recipe=recipe, settings=planted.toy(recipe, encoder))
+            irostereo.train(
+                **inputs(recipe),
+                output=folder,
+                recipe=recipe,
+                settings=planted.toy(recipe, encoder),
+            )
             folders[recipe] = folder
         return folders[recipe]
 

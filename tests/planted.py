@@ -1,5 +1,6 @@
 """Toy datasets with a planted signal, and toy encoders built offline."""
 
+import csv
 import random
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -36,6 +37,23 @@ def write_dataset(root, authors, seed, labels=("I", "NI"), lang="en"):
         lines.append(f"{name}:::{label}\n")
     (folder / "truth.txt").write_text("".join(lines))
     return root
+
+
+def write_table(path, header, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header.split(","), *rows])
+    return path
+
+
+def write_irony_data(root):
+    """Everyday timelines, and single texts in which the first signal word marks irony."""
+    rng = random.Random(0)
+    everyday = [(f"e{at}", text) for at in range(24) for text in timeline(rng, SIGNALS[1])]
+    texts = [(timeline(rng, SIGNALS[1 - at % 2], 1)[0], at % 2) for at in range(600)]
+    return {
+        "dataset": write_table(root / "everyday.csv", "author,text", everyday),
+        "external": [write_table(root / "texts.csv", "text,label", texts)],
+    }
 
 
 def truth_of(root, lang="en"):
@@ -135,6 +153,13 @@ def toy(recipe, encoder):
         "roberta-irony": tuned,
         "invariant": invariant,
         "invariant-grid": invariant,
+        "irony": {
+            "encoder": str(encoder),
+            "folds": 2,
+            "planting.fewest_tweets": 5,
+            "rank": 8,
+            "training.learning_rate": 3e-3,
+        },
         "rf": {"forest_trials": 1, "folds": 2},
         "cnn": {
             "folds": 2,

@@ -24,13 +24,36 @@ def test_the_transformer_baseline_answers_every_author(procedure, encoder, unsee
     assert len(list(tmp_path.glob("*.xml"))) == 3
 
 
-@pytest.mark.parametrize("side", ["plain", "ours"])
-def test_both_sides_of_the_training_step_take_the_same_steps(side, encoder):
+def test_both_sides_of_the_training_step_train_the_whole_encoder_on_the_same_tokens(encoder):
     import torch
+    from torch.nn.modules.module import register_module_forward_pre_hook
+    from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-    steps = []
-    getattr(step, side)(encoder, "cpu", torch.randint(5, 99, (12, 20)), lambda: steps.append(1))
-    assert len(steps) == 3
+    segments = torch.randint(5, 99, (12, 20))
+
+    def steps_of(side):
+        """For each step, the tokens that were embedded and the weights that had a gradient."""
+        steps, read = [], []
+
+        def reading(module, inputs):
+            if isinstance(module, torch.nn.Embedding) and module.num_embeddings > 99:
+                read.extend(token for token in inputs[0].flatten().tolist() if token)
+
+        def stepping(optimizer, arguments, options):
+            weights = optimizer.param_groups[0]["params"]
+            steps.append((read.copy(), sum(it.numel() for it in weights if it.grad is not None)))
+            read.clear()
+
+        with register_module_forward_pre_hook(reading), register_optimizer_step_pre_hook(stepping):
+            side(encoder, "cpu", segments, lambda: None)
+        return steps
+
+    theirs, ours = steps_of(step.plain), steps_of(step.ours)
+    assert [(len(tokens), weights) for tokens, weights in ours] == [(80, theirs[0][1])] * 3
+    for steps in (theirs, ours):
+        assert sorted(token for tokens, _ in steps for token in tokens) == sorted(
+            segments.flatten().tolist()
+        )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs wait4")

@@ -3,15 +3,20 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import irostereo
 from irostereo.data.datasets import open_dataset
+from irostereo.ensemble.prediction import Options
 from irostereo.errors import DataError, ModelError
-from irostereo.nn import packed
+from irostereo.nn import hardware, packed
+from irostereo.progress import unreported
 from irostereo.systems.transformer import documents, loading, system
 from tests import planted
 
@@ -47,12 +52,35 @@ def test_answers_are_in_pans_format(predict, data, tmp_path, inside, vote):
     assert last.startswith("answered 12 of 12 authors (I 6, NI 6)")
 
 
-@pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm"])
+@pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm", "invariant", "irony"])
 def test_an_answer_does_not_depend_on_the_other_authors(recipe, trained, unseen):
     model = irostereo.load(trained(recipe))
-    authors = {entry.id: entry.read().tweets for entry in open_dataset(unseen)[0].entries}
-    alone = [model.predict({name: tweets})[0] for name, tweets in authors.items()]
-    assert alone == model.predict(authors)
+    authors = [entry.read() for entry in open_dataset(unseen)[0].entries]
+    alone = [model.predict({author.id: author.tweets}, lang="en")[0] for author in authors]
+    # One batch, whatever size the recipe would choose.
+    assert alone == model._predictor.answer((authors, Options()), unreported)
+
+
+def test_threads_that_share_a_model_get_their_own_authors_answers(trained, unseen, monkeypatch):
+    model = irostereo.load(trained("compact"))
+    authors = [{entry.id: entry.read().tweets} for entry in open_dataset(unseen)[0].entries]
+    predict_english = partial(model.predict, lang="en")
+    expected = list(map(predict_english, authors))
+
+    def slow_to_set(self, name, value):
+        """Gives another thread time to replace what this one has just stored."""
+        object.__setattr__(self, name, value)
+        time.sleep(0.01 * (name == "_latest"))
+
+    monkeypatch.setattr(documents.Reader, "__setattr__", slow_to_set, raising=False)
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(predict_english, authors)) == expected
+
+
+def test_the_logs_first_line_says_which_question_is_answered(run, tmp_path):
+    table = planted.ROOT / "tests" / "timelines" / "everyday.csv"
+    result = run("predict", "-i", table, "-o", tmp_path, "-m", "ngram", "--lang", "en")
+    assert "Which class of the PAN 2022 corpus" in result.stderr.splitlines()[0]
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
@@ -70,7 +98,7 @@ def test_batch_size_and_precision_change_no_answer(recipe, trained, unseen, monk
     plain = predictions("fp32")
     assert predictions("bf16") == pytest.approx(plain, abs=0.02)
     assert predictions("fp16") == pytest.approx(plain, abs=0.02)
-    monkeypatch.setattr(documents, "_BATCH_TOKENS", {"cpu": 1, "cuda": 1})
+    monkeypatch.setattr(hardware, "_BATCH_TOKENS", {"cpu": 1, "cuda": 1})
     assert predictions("fp32") == pytest.approx(plain, abs=1e-3)
     monkeypatch.setattr(packed, "_OPERATORS", ("_not_in_this_torch",))
     monkeypatch.delattr(packed, "PackedLinear")
@@ -109,7 +137,9 @@ def test_a_large_member_is_freed_before_the_next_is_loaded(trained, unseen, monk
     assert set(counts) == {0}
 
 
-@pytest.mark.parametrize("recipe", ["compact", "paper", "cnn", "svm", "ngram", "roberta-irony"])
+@pytest.mark.parametrize(
+    "recipe", ["compact", "paper", "cnn", "svm", "ngram", "roberta-irony", "irony"]
+)
 def test_odd_timelines_get_real_probabilities(recipe, trained):
     authors = {
         "nothing left": ["#URL#"],

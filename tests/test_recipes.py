@@ -97,3 +97,19 @@ def test_members_and_language_settings_go_to_the_system_that_has_them():
     assert systems["transformer"].members == {"ce": 1, "focal": 2}
     assert systems["transformer"].non_english["layers"] == 3
     assert systems["ngram"] == load_recipe("compact").systems["ngram"]
+
+
+def test_a_later_setting_keeps_the_rest_of_a_non_english_table():
+    recipe = load_recipe(
+        "compact", {"non_english.training": {"epochs": 3}, "training.batch_size": 4}
+    )
+    stage = for_language(recipe, "es").systems["transformer"].training
+    assert (stage.epochs, stage.batch_size) == (3, 4)
+
+
+def test_the_recipes_own_tables_take_dotted_keys():
+    recipe = load_recipe("irony", {"planting.timelines": 9, "about.question": "Is it?"})
+    assert (recipe.planting.timelines, recipe.about.question) == (9, "Is it?")
+    assert recipe.about.labels
+    with pytest.raises(RecipeError, match="did you mean 'timelines'"):
+        load_recipe("irony", {"planting.timeline": 9})

@@ -15,6 +15,8 @@ from irostereo.errors import ModelError
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.hub import fetch_encoder
 from irostereo.recipes.loader import load_recipe
+from irostereo.report.card import describe
+from irostereo.saved.locate import shipped_models
 from irostereo.saved.manifest import read_manifest
 from tests import planted
 
@@ -35,15 +37,18 @@ def real_encoder():
 
 @pytest.mark.parametrize("folder", RECORDED)
 def test_a_saved_model_gives_its_recorded_probabilities(folder, request):
-    if folder == "models/compact":
+    if folder in ("models/compact", "models/irony"):
         request.getfixturevalue("real_encoder")
     model = irostereo.load(planted.ROOT / folder)
     for member, expected in RECORDED[folder].items():
         answers = model.predict(planted.SAMPLE, members=None if member == "all" else [member])
-        # The tolerance is for the difference between bf16 and fp32.
-        assert [one.probabilities["I"] for one in answers] == pytest.approx(expected, abs=0.02), (
-            member
-        )
+        # A network's answer differs between bf16 and fp32; the records have three decimals.
+        recipe = model.manifest.languages["en"].recipe
+        asked = recipe if member == "all" else recipe.systems.get(member)
+        tolerance = 5.1e-4 if asked and asked.is_cheap else 0.02
+        assert [answer.probabilities["I"] for answer in answers] == pytest.approx(
+            expected, abs=tolerance
+        ), member
 
 
 def test_the_shipped_model_labels_the_sample(real_encoder):
@@ -108,3 +113,21 @@ def test_a_wheel_runs_its_shipped_model_from_any_folder(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, env=variables, text=True
     )
     assert printed.startswith(str(tmp_path / "site"))
+
+
+@pytest.mark.parametrize("name", ["compact", "irony", "ngram"])
+def test_a_shipped_card_is_what_training_its_recipe_writes(name):
+    folder = shipped_models()[name]
+    manifest = read_manifest(folder)
+    assert (folder / "README.md").read_text("utf-8") == describe(manifest)
+    recipe, saved = load_recipe(folder.with_suffix(".toml")), manifest.languages["en"].recipe
+    assert saved.model_dump(exclude={"systems"}) == recipe.model_dump(exclude={"systems"})
+    assert f"--recipe {name}.toml" in manifest.command
+
+
+def test_the_shipped_models_fit_their_budget():
+    folders = (folder for name, folder in shipped_models().items() if name != "submission")
+    assert (
+        sum(len(content) for folder in folders for content in planted.files_of(folder).values())
+        < 40e6
+    )

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from irostereo.recipes.loader import load_recipe, recipe_names
 from irostereo.systems.linear.ngram import NgramSystem
 from irostereo.systems.transformer.system import TransformerSystem
 from irostereo.training.corpus import load_corpora
+from irostereo.training.sources import load_training_data
 from irostereo.training.workspace import open_workspace
 from tests import planted
 
@@ -44,11 +46,13 @@ def test_every_member_learns_by_itself(recipe, member, trained, unseen):
 
 
 @pytest.mark.parametrize("recipe", recipe_names())
-def test_a_loaded_fold_reproduces_its_held_out_probabilities(recipe, trained, dataset):
+def test_a_loaded_fold_reproduces_its_held_out_probabilities(recipe, trained, inputs):
     model = irostereo.load(trained(recipe))
     part = model.manifest.languages["en"]
     saved = HeldOut.read(model.folder / "en")
-    authors = load_corpora(dataset, part.recipe)["en"].split(1).held_out.authors
+    authors = (
+        load_training_data(**inputs(recipe), recipe=part.recipe)[0]["en"].split(1).held_out.authors
+    )
     for member, ballots in saved.ballots["soft"].items():
         again = model.predict({one.id: one.tweets for one in authors}, fold=1, members=[member])
         shares = [list(one.probabilities.values()) for one in again]
@@ -87,8 +91,24 @@ def test_no_author_is_on_both_sides_of_a_fold(dataset, tmp_path):
     assert sorted(held_out) == sorted(planted.truth_of(root))
 
 
-@pytest.mark.parametrize("recipe", ["compact", "ngram", "svm", "cnn"])
-def test_held_out_authors_leave_no_trace_in_their_fold(recipe, dataset, encoder, tmp_path):
+@pytest.mark.parametrize(
+    ("recipe", "changes"),
+    [
+        *((name, {}) for name in ("compact", "ngram", "svm", "cnn", "invariant")),
+        ("compact", {"frozen_layers": 1, "training.epochs": 2, "conv.training.epochs": 2}),
+        (
+            "paper",
+            {
+                "members": {"cewf": 1, "conv": 1},
+                "training.epochs": 2,
+                "training.select": "inner",
+                "conv.training.epochs": 2,
+                "conv.training.select": "inner",
+            },
+        ),
+    ],
+)
+def test_held_out_authors_leave_no_trace_in_their_fold(recipe, changes, dataset, encoder, tmp_path):
     truth = planted.truth_of(dataset)
     folds = {name: number // 2 % 2 for number, name in enumerate(truth)}
     (tmp_path / "folds.txt").write_text(
@@ -96,7 +116,8 @@ def test_held_out_authors_leave_no_trace_in_their_fold(recipe, dataset, encoder,
     )
     changed = shutil.copytree(dataset, tmp_path / "changed")
     for name in (name for name, fold in folds.items() if fold == 0):
-        (changed / "en" / f"{name}.xml").write_text(planted.author_xml([f"something else {name}"]))
+        other = [f"something else {name}", "something else", "Something else!"]
+        (changed / "en" / f"{name}.xml").write_text(planted.author_xml(other))
         truth[name] = "I" if truth[name] == "NI" else "NI"
     (changed / "en" / "truth.txt").write_text(
         "".join(f"{name}:::{label}\n" for name, label in truth.items())
@@ -106,7 +127,7 @@ def test_held_out_authors_leave_no_trace_in_their_fold(recipe, dataset, encoder,
             data,
             tmp_path / f"model-{data.name}",
             recipe=recipe,
-            settings=planted.toy(recipe, encoder),
+            settings=planted.toy(recipe, encoder) | changes,
             folds_file=tmp_path / "folds.txt",
         ).manifest.files
         for data in (dataset, changed)
@@ -247,3 +268,48 @@ def test_samples_of_held_out_authors_keep_every_class(monkeypatch, dataset, unse
     irostereo.train(dataset, tmp_path, recipe="ngram", dev=unseen)
     assert seen
     assert all(classes == {0, 1} for classes in seen)
+
+
+def test_no_local_path_is_saved_with_a_model(trained, encoder):
+    for name, content in planted.files_of(trained("compact")).items():
+        assert str(encoder.parent).encode() not in content, name
+    assert encoder.name in irostereo.load(trained("compact")).manifest.command
+
+
+def test_a_run_killed_in_its_last_clean_up_can_be_overwritten(monkeypatch, dataset, tmp_path):
+    def killed(path, **options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(shutil, "rmtree", killed)
+        with pytest.raises(KeyboardInterrupt):
+            irostereo.train(dataset, tmp_path, recipe="ngram")
+    before = irostereo.load(tmp_path).manifest.files
+    assert (
+        irostereo.train(dataset, tmp_path, recipe="ngram", overwrite=True).manifest.files == before
+    )
+
+
+def test_no_folder_is_removed_around_the_open_lock(monkeypatch, dataset, tmp_path):
+    """NFS and Windows refuse that."""
+    remove, removed = shutil.rmtree, []
+
+    def strict(path, **options):
+        if (path / "lock").exists():
+            FileLock(path / "lock", timeout=0).acquire().lock.release()
+        removed.append(path.name)
+        remove(path, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", strict)
+    irostereo.train(dataset, tmp_path, recipe="ngram")
+    assert ".training" in removed
+
+
+def test_a_system_without_a_vote_leaves_the_decision_rule_alone(dataset):
+    def by_column(**weights):
+        settings = {f"{name}.weight": weight for name, weight in weights.items()}
+        return load_corpora(dataset, load_recipe("compact", {"ngram.weight": 1} | settings))[
+            "en"
+        ].task.by_column
+
+    assert (by_column(transformer=0), by_column(transformer=1)) == (True, False)

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,9 @@ from irostereo.errors import RecipeError
 from irostereo.recipes.loader import load_recipe, overridden, recipe_names
 from irostereo.systems.base import Labelled
 from irostereo.systems.settings import Range
-from irostereo.training.corpus import Corpus
-from irostereo.training.search import default_space, parse_dimension, tuning_split
+from irostereo.training.corpus import Corpus, load_corpora
+from irostereo.training.search import Search, default_space, parse_dimension, tuning_split
+from tests import planted
 
 
 def test_the_split_is_the_papers():
@@ -59,3 +62,26 @@ def test_a_search_resumes_and_ends_in_a_recipe_that_trains(run, dataset, tmp_pat
     model = irostereo.train(dataset, tmp_path / "model", recipe=tmp_path / "search" / "recipe.toml")
     best = model.manifest.languages["en"].recipe.systems["ngram"].c
     assert f"c={best:.3g}" in longer.stdout.splitlines()[2]
+
+
+@pytest.mark.parametrize("has_dev", [False, True])
+def test_the_judges_are_new_to_every_trial(has_dev, dataset, unseen, tmp_path):
+    root = shutil.copytree(dataset, tmp_path / "data")
+    for name, label in planted.truth_of(dataset).items():
+        shutil.copy(root / "en" / f"{name}.xml", root / "en" / f"copy-{name}.xml")
+        with (root / "en" / "truth.txt").open("a") as truth:
+            truth.write(f"copy-{name}:::{label}\n")
+    recipe = load_recipe("invariant")
+    corpus = load_corpora(root, recipe, dev=unseen if has_dev else None)["en"]
+    split = tuning_split(corpus, recipe).split(0)
+    judges = {author.tweets for author in split.held_out.authors}
+    assert judges
+    assert not judges & {author.tweets for author in (*split.train.authors, *split.unlabelled)}
+    assert bool(split.unlabelled) == has_dev
+
+
+def test_a_trial_builds_no_report(dataset, tmp_path, monkeypatch):
+    monkeypatch.delattr("irostereo.training.run.write_training_report")
+    recipe = load_recipe("ngram")
+    corpora = {"en": tuning_split(load_corpora(dataset, recipe)["en"], recipe)}
+    assert Search(corpora, recipe, tmp_path).trial({"c": 1.0})["score"] == 1

@@ -4,10 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo.classical.calibration import calibrated, fit_temperature, softmax
+from irostereo.data.authors import Author
 from irostereo.data.task import Task
+from irostereo.ensemble.prediction import Options, Timeline, conclude
 from irostereo.ensemble.voting import ballot, choose_members, member_weights, tally
 from irostereo.errors import RecipeError
 from irostereo.recipes.loader import load_recipe
+from irostereo.saved.locate import find_model
+from irostereo.saved.manifest import Length, read_manifest
+from irostereo.systems.base import Outputs, Slot
 
 rows = st.lists(st.lists(st.floats(-5, 5), min_size=3, max_size=3), min_size=1, max_size=9)
 probabilities = rows.map(lambda logits: softmax(np.array(logits)))
@@ -80,3 +85,14 @@ def test_the_first_column_is_decided_first():
 def test_a_member_can_be_named_without_its_system():
     weights = {"transformer.ce": 0.5, "transformer.focal": 0.5, "ngram": 0.2}
     assert choose_members(weights, ["ce=3", "ngram=1"]) == {"transformer.ce": 3, "ngram": 1}
+
+
+def test_the_label_follows_the_calibrated_probabilities():
+    """Sharpened, the bot's 0.45 outweighs the two human classes together."""
+    part = read_manifest(find_model("ngram")).languages["en"]
+    sharp = [Length(tweets=1, score=1, temperature=0.2)]
+    part = part.model_copy(update={"task": BOTS, "lengths": sharp})
+    outputs = Outputs({Slot("ngram", 0): np.array([[0.45, 0.3, 0.25]])})
+    timeline = Timeline.read(Author("a", "en", ("hello",)), part)
+    answer = conclude(timeline, outputs, part, {"ngram": 1}, Options())
+    assert (answer.label, answer.probabilities["bot:::bot"] > 0.8) == ("bot:::bot", True)

@@ -93,7 +93,7 @@ recipe_option = click.option(
     default="compact",
     show_default=True,
     help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, "
-    "invariant-grid, blend, or your own file.",
+    "invariant-grid, blend, irony, or your own file.",
 )
 set_option = click.option(
     "--set",

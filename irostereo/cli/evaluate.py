@@ -58,7 +58,7 @@ def evaluate(
         other = scoring.run_from_answers(against, truth, columns.split(",")) if against else None
         result = scoring.figures(run, other)
     else:
-        folder = find_model(model)
+        folder = find_model(str(model))
         result = scoring.figures(scoring.run_from_model(folder, members, vote))
         for lang, part in read_manifest(folder).languages.items():
             result["languages"][lang]["validation"] = part.scores.validation

@@ -9,10 +9,10 @@ from irostereo.progress import log
 def fetch(model: str | None) -> None:
     """Download what MODEL needs, so that it runs without a network."""
     from irostereo.nn.hub import fetch_encoder
-    from irostereo.saved.locate import find_model
+    from irostereo.saved.locate import default_models
     from irostereo.saved.manifest import read_manifest
 
-    folder = find_model(model)
-    for reference in read_manifest(folder).downloads():
-        log.info("%s is in %s", reference, fetch_encoder(reference))
-    log.info("%s can run offline", folder.resolve().name)
+    for folder in default_models(model):
+        for reference in read_manifest(folder).downloads():
+            log.info("%s is in %s", reference, fetch_encoder(reference))
+        log.info("%s can run offline", folder.resolve().name)

@@ -36,13 +36,19 @@ from irostereo.progress import duration, log
     "--model",
     "model_name",
     metavar="MODEL",
-    help="A model folder, or compact (the default) or ngram.",
+    help="A folder, irony, compact or ngram. Default: compact for PAN-masked text, else irony.",
 )
 @click.option("--fold", type=click.IntRange(min=0), metavar="K", help="Only fold K's members vote.")
 @common.vote_option
 @common.members_option
 @click.option(
     "--scores", type=common.PATH, metavar="FILE.csv", help="Also write each author's probabilities."
+)
+@click.option(
+    "--tweet-scores",
+    type=common.PATH,
+    metavar="FILE.csv",
+    help="Also write each tweet's probabilities.",
 )
 @click.option(
     "--report",
@@ -66,6 +72,7 @@ def predict(
     vote: Literal["soft", "hard"],
     members: list[str] | None,
     scores: Path | None,
+    tweet_scores: Path | None,
     report: Path | None,
     lang: str | None,
     early_exit: bool,
@@ -83,11 +90,11 @@ def predict(
     from irostereo.inference.run import Destinations, label_dataset
 
     groups = open_dataset(dataset)
-    options = Options(vote, fold, members, explain=report is not None, early_exit=early_exit)
+    options = Options(vote, fold, members, report is not None, early_exit, tweet_scores is not None)
     summary = label_dataset(
         load(model_name, device=device),
         groups,
-        Destinations(output, scores, report),
+        Destinations(output, scores, report, tweet_scores),
         options,
         lang,
         ray,

@@ -47,21 +47,18 @@ def tune(
     device: str,
 ) -> None:
     """Search for better settings with Ray Tune. Repeat the command to resume or extend it."""
-    from irostereo.data.external import read_external
     from irostereo.parallel.cluster import require_ray
     from irostereo.recipes.loader import load_recipe, parse_assignment
     from irostereo.report.card import table
     from irostereo.training import search as tuning
-    from irostereo.training.corpus import load_corpora
+    from irostereo.training.sources import load_training_data
 
     require_ray()
     fixed = dict(map(parse_assignment, assignments))
     loaded = load_recipe(recipe, fixed)
     space = dict(map(tuning.parse_dimension, search)) or tuning.default_space(loaded, fixed)
-    corpora = {
-        lang: tuning.tuning_split(corpus, loaded)
-        for lang, corpus in load_corpora(dataset, loaded, dev=dev).items()
-    }
+    whole, texts = load_training_data(dataset, loaded, dev=dev, external=external)
+    corpora = {lang: tuning.tuning_split(corpus, loaded) for lang, corpus in whole.items()}
     for lang, corpus in corpora.items():
         split = corpus.split(0)
         log.info(
@@ -70,7 +67,6 @@ def tune(
             len(split.train.authors),
             len(split.held_out.authors),
         )
-    texts = read_external(external) if external else None
     found = tuning.Search(corpora, loaded, output.resolve(), device, texts).run(space, trials)
     rows = [
         [f"{one.score:.4f}", f"{one.auc:.4f}", tuning.describe_settings(one.settings)]

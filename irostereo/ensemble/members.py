@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from irostereo.data.authors import Author
-from irostereo.ensemble.voting import member_name
+from irostereo.ensemble.voting import member_name, tally
 from irostereo.progress import Advance, scaled
 from irostereo.recipes.schema import Recipe
 from irostereo.store import Array
@@ -79,7 +79,17 @@ def _merged(systems: Sequence[Outputs], weights: Sequence[float]) -> Outputs:
         for outputs, weight in zip(systems, weights, strict=True)
         if outputs.attributions is not None
     ]
-    return Outputs(segments, np.sum(attributions, axis=0) if attributions else None)
+    scored = [
+        (outputs.tweets, weight)
+        for outputs, weight in zip(systems, weights, strict=True)
+        if outputs.tweets is not None
+    ]
+    return Outputs(
+        segments,
+        np.sum(attributions, axis=0) if attributions else None,
+        tally(*zip(*scored, strict=True)) if scored else None,
+        {name: value for outputs in systems for name, value in outputs.statistics.items()},
+    )
 
 
 def _normalised(attributions: Array) -> Array:

@@ -1,7 +1,8 @@
 """What a model says about one author, and how members' votes become that."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from irostereo.ensemble.voting import Vote, ballot, lead, tally
 from irostereo.saved.manifest import Exit, Language
 from irostereo.store import Array
 from irostereo.systems.base import Outputs
+from irostereo.text.timelines import without_copied_rows, without_retweets, worded
 
 EVIDENCE_TWEETS = 5
 FULL_VOTE = "full vote"
@@ -37,6 +39,15 @@ class Prediction:
     tweets_against: tuple[str, ...] = ()
     decided_by: str = FULL_VOTE
     """Or the name of the early exit that the author took."""
+    distinct_tweets: int = 0
+    """How many different tweets with words the model read: the length that `too_short` means."""
+    retweets_left_out: int = 0
+    statistics: dict[str, float] = field(default_factory=dict)
+    """What the model measures beside the probabilities, such as `ironic_share`."""
+    tweet_scores: tuple[tuple[str, dict[str, float]], ...] = ()
+    """If asked for, each tweet that was read, with its probability for each class."""
+    evidence_scores: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The same for `tweets_for` and `tweets_against`, where the model scores single tweets."""
 
     @property
     def label(self) -> str:
@@ -60,6 +71,7 @@ class Options:
     members: Sequence[str] | None = None
     explain: bool = False
     early_exit: bool = False
+    tweet_scores: bool = False
 
     @property
     def is_calibrated(self) -> bool:
@@ -67,8 +79,24 @@ class Options:
         return self.vote == "soft" and self.members is None
 
 
+@dataclass(frozen=True)
+class Timeline:
+    """An author as one language's ensemble reads it."""
+
+    author: Author
+    tweets: tuple[str, ...]
+    retweets_left_out: int
+    length: int
+
+    @classmethod
+    def read(cls, author: Author, part: Language) -> Self:
+        own = author.tweets if part.retweets else without_retweets(author.tweets, part.masked)
+        tweets = without_copied_rows(own) if part.recipe.copied_rows == "undo" else own
+        return cls(author, tweets, len(author.tweets) - len(own), len(worded(tweets)))
+
+
 def conclude(
-    author: Author,
+    timeline: Timeline,
     outputs: Outputs,
     part: Language,
     weights: Mapping[str, float],
@@ -76,29 +104,58 @@ def conclude(
     early: Exit | None = None,
 ) -> Prediction | None:
     """None if the `outputs` are those of an `early` exit, and not clear enough for it."""
+    task = part.task
     ballots = [ballot(segments, options.vote) for segments in outputs.segments.values()]
-    shares = tally(ballots, [weights[name] for name, _ in outputs.segments])
+    shares = tally(ballots, [weights[slot.member] for slot in outputs.segments])
     if early and lead(shares) <= early.threshold:
         return None
     if options.is_calibrated:
-        temperature = early.temperature if early else part.temperature(len(author.tweets))
+        temperature = early.temperature if early else part.temperature(max(timeline.length, 1))
         shares = calibrated(shares, temperature)
-    winner, *choices = part.task.decide(np.stack([shares, *ballots]))
-    attributions = np.zeros(0) if outputs.attributions is None else outputs.attributions[:, winner]
+    winner, *choices = task.decide(np.stack([shares, *ballots]))
+    if not timeline.length:
+        # PAN wants a label for every author, so the vote still gives one.
+        shares = np.full_like(shares, 1 / len(shares))
+
+    def by_class(row: Array) -> dict[str, float]:
+        return dict(zip(task.class_names, row.tolist(), strict=True))
+
+    attributions = np.zeros(0)
+    if options.explain and timeline.length and outputs.attributions is not None:
+        attributions = outputs.attributions[:, winner]
+    tweets_for, tweets_against = (
+        _strongest(timeline.tweets, sign * attributions) for sign in (1, -1)
+    )
+    scored = (
+        {} if outputs.tweets is None else dict(zip(timeline.tweets, outputs.tweets, strict=False))
+    )
     return Prediction(
-        id=author.id,
-        lang=str(author.lang),
-        labels=dict(zip(part.task.columns, part.task.classes[winner], strict=True)),
-        probabilities=dict(zip(part.task.class_names, shares.tolist(), strict=True)),
+        id=timeline.author.id,
+        lang=str(timeline.author.lang),
+        labels=dict(zip(task.columns, task.classes[winner], strict=True)),
+        probabilities=by_class(shares),
         agreement=float(np.mean(np.equal(choices, winner))),
-        tweets=len(author.tweets),
-        too_short=len(author.tweets) < part.enough_tweets,
-        tweets_for=_strongest(author, attributions),
-        tweets_against=_strongest(author, -attributions),
+        tweets=len(timeline.author.tweets) - timeline.retweets_left_out,
+        too_short=timeline.length < part.enough_tweets,
+        tweets_for=tweets_for,
+        tweets_against=tweets_against,
         decided_by=early.name if early else FULL_VOTE,
+        distinct_tweets=timeline.length,
+        retweets_left_out=timeline.retweets_left_out,
+        statistics=dict(outputs.statistics),
+        tweet_scores=tuple(
+            (tweet, by_class(scored[tweet]))
+            for tweet in (timeline.author.tweets if options.tweet_scores else ())
+            if tweet in scored
+        ),
+        evidence_scores={
+            tweet: by_class(scored[tweet]) for tweet in (*tweets_for, *tweets_against) if scored
+        },
     )
 
 
-def _strongest(author: Author, attributions: Array) -> tuple[str, ...]:
-    order = np.argsort(-attributions, kind="stable")[:EVIDENCE_TWEETS]
-    return tuple(dict.fromkeys(author.tweets[at] for at in order if attributions[at] > 1e-9))
+def _strongest(tweets: Sequence[str], attributions: Array) -> tuple[str, ...]:
+    order = np.argsort(-attributions, kind="stable")
+    return tuple(dict.fromkeys(tweets[at] for at in order if attributions[at] > 1e-9))[
+        :EVIDENCE_TWEETS
+    ]

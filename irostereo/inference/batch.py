@@ -11,7 +11,7 @@ from typing import Any
 from irostereo.data.authors import Author
 from irostereo.ensemble.early_exit import exits_for
 from irostereo.ensemble.members import Ensemble, masked
-from irostereo.ensemble.prediction import Failure, Options, Prediction, conclude
+from irostereo.ensemble.prediction import Failure, Options, Prediction, Timeline, conclude
 from irostereo.ensemble.voting import choose_members, member_weights
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.saved.manifest import Exit, Manifest, verify_files
@@ -54,57 +54,64 @@ class BatchPredictor:
     def answer(self, job: tuple[Batch, Options], advance: Advance) -> list[Prediction | Failure]:
         batch, options = job
         each = scaled(advance, 1 / len(batch))
-        authors = [one for one in batch if isinstance(one, Author)]
+        authors = [item for item in batch if isinstance(item, Author)]
         each(len(batch) - len(authors))
         answers: dict[tuple[str, str], Prediction] = {}
         for lang in dict.fromkeys(str(author.lang) for author in authors):
-            group = [author for author in authors if author.lang == lang]
+            part = self._manifest.languages[lang]
+            timelines = [Timeline.read(author, part) for author in authors if author.lang == lang]
             with self._turn:
-                predictions = self._decide(lang, group, options, each)
+                predictions = self._decide(lang, timelines, options, each)
             answers |= {(lang, prediction.id): prediction for prediction in predictions}
-        return [answers[str(one.lang), one.id] if isinstance(one, Author) else one for one in batch]
+        return [
+            answers[str(item.lang), item.id] if isinstance(item, Author) else item for item in batch
+        ]
 
     def _decide(
-        self, lang: str, authors: list[Author], options: Options, each: Advance
+        self, lang: str, timelines: list[Timeline], options: Options, each: Advance
     ) -> list[Prediction]:
         part = self._manifest.languages[lang]
-        decided: dict[str, Prediction] = {}
+        decided: list[Prediction] = []
         for early in part.early_exit.exits if part.early_exit and options.early_exit else ():
-            asked = [
-                one for one in authors if one.id not in decided and exits_for(part, len(one.tweets))
-            ]
-            clear = self._ask(lang, asked, options, unreported, early)
-            decided |= {one.id: one for one in clear}
+            asked = [timeline for timeline in timelines if exits_for(part, timeline.length)]
+            clear = self._vote(lang, asked, options, unreported, early)
+            decided += clear
             each(len(clear))
-        close = [author for author in authors if author.id not in decided]
-        return [*decided.values(), *self._ask(lang, close, options, scaled(each, len(close)))]
+            answered = {prediction.id for prediction in clear}
+            timelines = [timeline for timeline in timelines if timeline.author.id not in answered]
+        return [*decided, *self._vote(lang, timelines, options, scaled(each, len(timelines)))]
 
-    def _ask(
+    def _vote(
         self,
         lang: str,
-        authors: list[Author],
+        timelines: list[Timeline],
         options: Options,
         advance: Advance,
         early: Exit | None = None,
     ) -> list[Prediction]:
         """At an `early` exit, only the authors that it is clear about get a prediction."""
-        if not authors:
+        if not timelines:
             return []
         part = self._manifest.languages[lang]
         members, share = (early.members, early.share) if early else (options.members, 1)
         weights = choose_members(member_weights(part.recipe), members)
-        read = [
-            replace(one, tweets=one.tweets[: math.ceil(share * len(one.tweets))]) for one in authors
+        # An author with nothing but retweets is read as one blank tweet.
+        authors = [
+            replace(
+                timeline.author,
+                tweets=timeline.tweets[: math.ceil(share * len(timeline.tweets))] or ("",),
+            )
+            for timeline in timelines
         ]
-        asked = self.ensembles[lang].probabilities(
-            list(map(masked, read)) if part.masked else read,
+        by_author = self.ensembles[lang].probabilities(
+            list(map(masked, authors)) if part.masked else authors,
             weights,
             range(part.folds) if options.fold is None else [options.fold],
             advance,
-            options.explain,
+            options.explain or options.tweet_scores,
         )
         concluded = (
-            conclude(author, outputs, part, weights, options, early)
-            for author, outputs in zip(authors, asked, strict=True)
+            conclude(timeline, outputs, part, weights, options, early)
+            for timeline, outputs in zip(timelines, by_author, strict=True)
         )
-        return [one for one in concluded if one]
+        return [prediction for prediction in concluded if prediction]

@@ -10,12 +10,14 @@ from irostereo.data.authors import Author, language_code
 from irostereo.data.datasets import Entry, Source, open_dataset
 from irostereo.ensemble.early_exit import FEWEST_AUTHORS
 from irostereo.ensemble.prediction import Failure, Options, Prediction
-from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_weights
+from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_name, member_weights
 from irostereo.errors import DataError, RecipeError
 from irostereo.inference.batch import Batch, BatchPredictor
 from irostereo.parallel.pools import spread
 from irostereo.progress import Advance, log, scaled, unreported
+from irostereo.recipes.schema import Recipe
 from irostereo.saved.manifest import read_manifest, verify_files
+from irostereo.text.language import plain_language
 
 _CHARACTERS_PER_PASS = 20_000_000
 # Enough work to be worth sending to another process.
@@ -47,23 +49,31 @@ class Model:
         members: Sequence[str] | None = None,
         explain: bool = False,
         early_exit: bool = False,
+        tweet_scores: bool = False,
         ray: str | None = None,
     ) -> list[Prediction]:
         """One prediction for each author, in order. Raises `DataError` for one that is unusable.
 
         `authors` is a dataset's path, or a mapping of author id to tweets. `lang` is the language
         of authors that do not state one. `explain` adds the most telling tweets. `early_exit`
-        keeps the full vote for close calls. `ray` is a cluster's address, or "local".
+        keeps the full vote for close calls. `tweet_scores` adds each tweet's probabilities.
+        `ray` is a cluster's address, or "local".
         """
         entries = [entry for group in open_dataset(authors) for entry in group.entries]
-        options = Options(vote, fold, members, explain, early_exit)
+        options = Options(vote, fold, members, explain, early_exit, tweet_scores)
         predictions = []
-        with closing(self.stream(entries, options, lang=lang, ray=ray)) as results:
+        with closing(
+            self.for_dataset(entries).stream(entries, options, lang=lang, ray=ray)
+        ) as results:
             for result in results:
                 if isinstance(result, Failure):
                     raise DataError(result.message)
                 predictions.append(result)
         return predictions
+
+    def for_dataset(self, entries: Sequence[Entry]) -> "Model":
+        """The model that answers these authors: this one, unless it is `DefaultModel`."""
+        return self
 
     def check(self, options: Options) -> None:
         if options.vote not in VOTES:
@@ -73,7 +83,14 @@ class Model:
                 "early exits stand for the model's own soft vote, so they cannot be combined "
                 "with a hard vote or a choice of members"
             )
+        if options.tweet_scores and options.early_exit:
+            raise RecipeError("early exits leave tweets unread, so they give no tweet scores")
         for part in self.manifest.languages.values():
+            if options.tweet_scores and not _scores_tweets(part.recipe, options.members):
+                raise RecipeError(
+                    f"{self.folder.name}: no member of this vote has probabilities for single "
+                    "tweets; irony and the transformer recipes do"
+                )
             choose_members(member_weights(part.recipe), options.members)
             if options.fold is not None and options.fold not in range(part.folds):
                 raise RecipeError(f"no fold {options.fold}; there are folds 0 to {part.folds - 1}")
@@ -134,8 +151,23 @@ class Model:
     def _admit(self, entry: Entry, assumed_lang: str | None) -> Author:
         author = entry.read()
         known = list(self.manifest.languages)
-        lang = author.lang or assumed_lang or (known[0] if len(known) == 1 else None)
+        lang = author.lang or assumed_lang
+        if lang is None and (lang := plain_language(author.tweets)) and lang not in known:
+            raise DataError(
+                f"{entry.origin}: is written in {lang!r}, and the model knows {', '.join(known)}; "
+                "--lang has it answered all the same"
+            )
+        lang = lang or (known[0] if len(known) == 1 else None)
         if lang not in known:
             stated = f"is in {lang!r}" if lang else "states no language (give one with --lang)"
             raise DataError(f"{entry.origin}: {stated}, and the model knows {', '.join(known)}")
         return replace(author, lang=lang)
+
+
+def _scores_tweets(recipe: Recipe, members: Sequence[str] | None) -> bool:
+    voters = choose_members(member_weights(recipe), members)
+    return any(
+        system.scores_tweets and member_name(recipe, name, member) in voters
+        for name, system in recipe.systems.items()
+        for member in system.members
+    )

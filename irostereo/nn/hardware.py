@@ -18,11 +18,15 @@ from irostereo.progress import log
 T = TypeVar("T")
 Module = TypeVar("Module", bound=torch.nn.Module)
 
+# Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
+_BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 @dataclass(frozen=True)
 class Hardware:
+    """A device, and the precision that is fastest on it."""
+
     device: torch.device
     dtype: torch.dtype
     name: str
@@ -67,6 +71,11 @@ class ShrinkingBatch:
             log.warning(
                 "the GPU ran out of memory; going on with %d %s a batch", self.size, self._unit
             )
+
+
+def token_batch(hardware: Hardware, longest: int) -> ShrinkingBatch:
+    """For running an encoder over passages of at most `longest` tokens."""
+    return ShrinkingBatch(_BATCH_TOKENS[hardware.device.type], "tokens", smallest=longest)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Runs a run of an encoder's layers over passages of any lengths, with next to no padding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +29,13 @@ class Sequences(NamedTuple):
 
     def passages(self) -> tuple[Tensor, ...]:
         return torch.split(self.values, self.lengths)
+
+    def batches(self, tokens: int) -> Iterator[Self]:
+        """Consecutive passages, up to so many tokens at a time."""
+        passages, done = self.passages(), 0
+        for run in windows(self.lengths, tokens, 0):
+            yield self.join(passages[done : run.stop])
+            done = run.stop
 
     def means(self) -> Tensor:
         return torch.stack(
@@ -113,14 +120,9 @@ class Stack(nn.Module):
         return Sequences(torch.cat(kept, dim=1), inputs.lengths)
 
     def in_batches(self, inputs: Sequences, batch_tokens: int, last_layers: int = 1) -> Sequences:
-        passages = inputs.passages()
-        values, lengths, done = [], [], 0
-        for run in windows(inputs.lengths, batch_tokens, 0):
-            output = self(Sequences.join(passages[done : run.stop]), last_layers)
-            values.append(output.values)
-            lengths += output.lengths
-            done = run.stop
-        return Sequences(torch.cat(values), lengths)
+        outputs = [self(batch, last_layers) for batch in inputs.batches(batch_tokens)]
+        lengths = [length for output in outputs for length in output.lengths]
+        return Sequences(torch.cat([output.values for output in outputs]), lengths)
 
 
 def _at_starts(layer: Any, hidden: Tensor, owners: Tensor, starts: Tensor) -> Tensor:

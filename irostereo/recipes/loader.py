@@ -123,7 +123,11 @@ def _without(table: Table, changes: Table) -> Table:
 def _assign(table: Table, key: str, value: object) -> None:
     """A key is the recipe's own, or one system's (`name.key`), or that of every system with it."""
     if key in table and key != "systems":
-        table[key] = value
+        table.update(_merged({key: table[key]}, {key: value}))
+        return
+    first, _, rest = key.partition(".")
+    if first in table and first != "systems" and first not in table["systems"]:
+        _assign(table, first, _nested(rest.split("."), value))
         return
     systems = table["systems"]
     path = key.removeprefix("systems.").split(".")
@@ -139,14 +143,18 @@ def _assign(table: Table, key: str, value: object) -> None:
     if not names:
         known = [*table, *(known for system in systems.values() for known in _keys(system))]
         raise RecipeError(f"{table['name']}: unknown key {key!r}{_nearest(key, known)}")
-    change: Any = value
-    for part in reversed(path):
-        change = {part: change}
+    change = _nested(path, value)
     for name in names:
         if is_open_table and path[0] == "members":
             systems[name]["members"].update(change["members"])
         else:
             systems[name] = _merged(systems[name], change)
+
+
+def _nested(path: list[str], value: Any) -> Any:
+    for part in reversed(path):
+        value = {part: value}
+    return value
 
 
 def _accepted(system: Table, table: str) -> Iterable[str]:
@@ -180,7 +188,8 @@ def _validated(table: Table, origin: str) -> Recipe:
         owner, inner = _KINDS[place.pop(2)], place[2:]
     if problem["type"] == "extra_forbidden":
         for part in inner[:-1]:
-            owner = type(owner.model_fields[part].default)
+            annotation: Any = owner.model_fields[part].annotation
+            owner = (get_args(annotation) or [annotation])[0]
         hint = _nearest(place[-1], owner.model_fields)
         raise RecipeError(f"{origin}: unknown key {'.'.join(place)!r}{hint}")
     if problem["type"] == "union_tag_not_found":

@@ -5,13 +5,33 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     Field,
     NonNegativeInt,
+    PositiveInt,
     model_validator,
 )
 
-from irostereo.data.settings import Settings
+from irostereo.data.settings import Settings, Share
 from irostereo.systems.registry import AnySystem
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+
+
+class About(Settings):
+    """What the log, the reports and the card tell people about a model."""
+
+    question: str = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """What a label means, in words."""
+    notes: str = ""
+    """Markdown for the end of the card."""
+
+
+class Planting(Settings):
+    """Makes labelled authors from everyday timelines and single labelled texts."""
+
+    timelines: PositiveInt = 500
+    fewest_tweets: PositiveInt = 20
+    most_tweets: PositiveInt = 100
+    shares: tuple[Share, Share] = (0.2, 0.8)
 
 
 class Recipe(Settings):
@@ -22,6 +42,10 @@ class Recipe(Settings):
     folds: Annotated[int, Field(ge=2)] = 4
     measure: Literal["auto", "accuracy", "macro_f1"] = "auto"
     columns: tuple[Name, ...] = ("type", "gender")
+    retweets: bool = True
+    copied_rows: Literal["count", "undo"] = "count"
+    about: About = About()
+    planting: Planting | None = None
     systems: dict[Name, Annotated[AnySystem, Field(discriminator="kind")]]
 
     @model_validator(mode="after")

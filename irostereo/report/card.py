@@ -1,5 +1,6 @@
 """Describes a model in Markdown, for its card and for the terminal."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -87,6 +88,12 @@ def score_summary(lang: str, part: Language) -> str:
     return "\n\n".join([score_title(lang, part), notes, table(*score_rows(part))])
 
 
+def _escaped(text: str) -> str:
+    """Labels and names are text: never Markdown, HTML or a terminal's control codes."""
+    printable = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", printable)
+
+
 def describe(manifest: Manifest) -> str:
     """The whole model card."""
     import jinja2  # slow to import, and `evaluate` needs only the tables
@@ -98,7 +105,10 @@ def describe(manifest: Manifest) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        duration=duration, length_rows=length_rows, table=lambda rows: table(*rows)
+        escaped=_escaped,
+        duration=duration,
+        length_rows=length_rows,
+        table=lambda rows: table(*rows),
     )
     return environment.get_template("card.md").render(
         manifest=manifest, score_summary=score_summary

@@ -1,6 +1,7 @@
 """The two self-contained HTML reports."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -26,12 +27,21 @@ def _write_page(path: Path, template: str, **values: object) -> None:
     write_text(path, environment.get_template(template).render(**values))
 
 
+@dataclass(frozen=True)
+class ReportedRun:
+    """What a prediction report says of its run, beside the authors."""
+
+    model: str
+    manifest: Manifest
+    dataset: str
+    is_calibrated: bool
+
+
 def write_prediction_report(
     path: Path,
     predictions: Sequence[Prediction],
     failures: Sequence[Failure],
-    model: str,
-    is_calibrated: bool,
+    run: ReportedRun,
 ) -> None:
     def shown(tweets: Sequence[str]) -> list[str]:
         return [
@@ -59,8 +69,8 @@ def write_prediction_report(
         "predictions.html",
         authors=authors,
         failures=failures,
-        model=model,
-        is_calibrated=is_calibrated,
+        model=run.model,
+        is_calibrated=run.is_calibrated,
     )
 
 

@@ -5,14 +5,31 @@ from pathlib import Path
 
 from irostereo.errors import ModelError
 
+DEFAULTS = FOR_ANY_TEXT, FOR_MASKED_TEXT = "irony", "compact"
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the models inside the package; a checkout keeps them beside it.
 _SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 
 
-def find_model(model: str | os.PathLike[str] | None) -> Path:
-    name = os.fspath(model or os.environ.get("IROSTEREO_MODEL") or "compact")
-    shipped = {path.parent.name: path.parent for path in _SHIPPED.glob("*/manifest.json")}
+def shipped_models() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(_SHIPPED.glob("*/manifest.json"))}
+
+
+def named_model(model: str | os.PathLike[str] | None) -> str | None:
+    """What the caller names, else the environment, else the model that `make submission` staged."""
+    staged = shipped_models().get("submission", "") if os.environ.get("IROSTEREO_IMAGE") else ""
+    return os.fspath(model or os.environ.get("IROSTEREO_MODEL") or staged) or None
+
+
+def default_models(model: str | None) -> list[Path]:
+    """The named model, or both of those that a run without one chooses from."""
+    name = named_model(model)
+    return [find_model(name)] if name else [shipped_models()[name] for name in DEFAULTS]
+
+
+def find_model(model: str | os.PathLike[str]) -> Path:
+    name, shipped = os.fspath(model), shipped_models()
     folder = Path(name).expanduser()
     if name in shipped and not (folder / "manifest.json").exists():
         return shipped[name]

@@ -20,7 +20,7 @@ from irostereo.classical.calibration import at_length
 from irostereo.data.task import Task
 from irostereo.errors import ModelError
 from irostereo.progress import Epoch
-from irostereo.recipes.schema import Recipe
+from irostereo.recipes.schema import About, Recipe
 from irostereo.store import file_digest
 
 FORMAT_VERSION = 1
@@ -103,6 +103,8 @@ class Language(_Record):
     folds: PositiveInt
     authors: int
     masked: bool
+    retweets: bool = True
+    """Whether it was trained with retweets, and so reads them."""
     systems: dict[str, dict[str, str | int | float]]
     seconds: dict[str, float]
     curves: dict[str, list[list[Epoch]]]
@@ -148,6 +150,21 @@ class Manifest(_Record):
     languages: dict[Annotated[str, Field(pattern="^[a-z]{2,3}$")], Language] = Field(min_length=1)
     files: dict[_InsidePath, str]
     """The SHA-256 of each file that prediction needs."""
+
+    @property
+    def about(self) -> About:
+        """As the recipe has it, with a plain question if it names none."""
+        about = next(iter(self.languages.values())).recipe.about
+        question = about.question or f"Which class of {self.dataset} is this author in?"
+        return about.model_copy(update={"question": question})
+
+    @property
+    def statistics(self) -> list[str]:
+        """The names of what its systems measure of an author, beside its probabilities."""
+        systems = (
+            system for part in self.languages.values() for system in part.recipe.systems.values()
+        )
+        return list(dict.fromkeys(name for system in systems for name in system.statistics))
 
     def downloads(self) -> set[str]:
         """The hub models that prediction needs."""

@@ -1,6 +1,6 @@
 """The contract between a system and the code that trains, runs and votes with its members."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, Self
@@ -9,7 +9,8 @@ import numpy as np
 
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.authors import Author
-from irostereo.data.external import ExternalData
+from irostereo.data.external import ExternalData, LabelledText
+from irostereo.data.measures import accuracy, class_figures
 from irostereo.data.task import Task
 from irostereo.nn.settings import Stage
 from irostereo.progress import Advance, Epoch
@@ -33,6 +34,9 @@ class Outputs(NamedTuple):
     """Each member's [segments, classes] probabilities; one row if it judges the author whole."""
     attributions: Array | None = None
     """If asked for, [tweets, classes]: how much each tweet speaks for each class, in any unit."""
+    tweets: Array | None = None
+    """With those, from a system that `scores_tweets`: each tweet's own probabilities."""
+    statistics: Mapping[str, float] = {}
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -115,6 +119,15 @@ def validator(
         return task.score(validation.truth, task.decide(votes))
 
     return validate
+
+
+def external_figures(test: Sequence[LabelledText], answers: Array) -> Metadata:
+    """How a pre-trained model did on the external test set."""
+    truth = np.array([ironic for _, ironic in test])
+    return {
+        "external_test_f1": round(class_figures(truth, answers, 1).f1, 4),
+        "external_test_accuracy": round(accuracy(truth, answers), 4),
+    }
 
 
 class System(Protocol):

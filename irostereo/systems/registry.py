@@ -4,12 +4,18 @@ from importlib import import_module
 
 from irostereo.systems.base import Context, System
 from irostereo.systems.invariant.settings import InvariantSettings
+from irostereo.systems.irony.settings import IronySettings
 from irostereo.systems.linear.settings import BaselineSettings, NgramSettings
 from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.systems.word_cnn.settings import WordCnnSettings
 
 AnySystem = (
-    TransformerSettings | BaselineSettings | NgramSettings | WordCnnSettings | InvariantSettings
+    TransformerSettings
+    | BaselineSettings
+    | NgramSettings
+    | WordCnnSettings
+    | InvariantSettings
+    | IronySettings
 )
 
 _CLASSES = {
@@ -17,6 +23,7 @@ _CLASSES = {
     "baseline": ("linear", "baseline", "BaselineSystem"),
     "ngram": ("linear", "ngram", "NgramSystem"),
     "invariant": ("invariant", "system", "InvariantSystem"),
+    "irony": ("irony", "system", "IronySystem"),
     "word_cnn": ("word_cnn", "system", "WordCnnSystem"),
 }
 

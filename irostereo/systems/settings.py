@@ -44,6 +44,10 @@ class SystemSettings(Settings):
     """Whether it needs only milliseconds of one CPU core for an author."""
     uses_external: ClassVar[bool] = False
     """Whether it can learn from single labelled texts."""
+    scores_tweets: ClassVar[bool] = False
+    """Whether it has probabilities for single tweets."""
+    statistics: ClassVar[tuple[str, ...]] = ()
+    """The names of what it measures of an author, beside the probabilities."""
 
     weight: NonNegativeFloat = 1.0
     members: dict[str, NonNegativeFloat] = {"model": 1.0}
@@ -98,6 +102,7 @@ class EncoderSystemSettings(SystemSettings, EncoderSettings):
     """A system on a pretrained encoder, which `irostereo.nn.encoder_store` keeps for it."""
 
     uses_external = True
+    scores_tweets = True
 
     def downloads(self, metadata: Metadata) -> list[str]:
         return [str(metadata["encoder"])] if metadata.get("encoder_in") == "hub" else []

@@ -1,7 +1,8 @@
 """Reads labelled data for training, checks it, and deals it into folds."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from irostereo.classical.splits import stratified_parts
-from irostereo.data.authors import Author
+from irostereo.data.authors import Author, is_retweet
 from irostereo.data.datasets import Group, Source, open_dataset
 from irostereo.data.task import Task, infer_task, unify_spelling
 from irostereo.data.truth import SEPARATOR, Label, read_truth, some, spelled_as
@@ -19,10 +20,15 @@ from irostereo.progress import log
 from irostereo.recipes.schema import Recipe
 from irostereo.store import Array, fingerprint
 from irostereo.systems.base import Labelled, Split
+from irostereo.text.language import plain_language
 from irostereo.text.masking import looks_masked
+from irostereo.text.timelines import without_retweets
 
 ALWAYS_TRAINS = -1
 _PROBLEMS_SHOWN = 10
+# With fewer, retweets are strays that teach a model nothing about them.
+_LEAST_RETWEETS = 0.01
+_AUTHORS_IDENTIFIED = 100
 
 
 class _LabelledAuthor(NamedTuple):
@@ -39,6 +45,7 @@ class Corpus:
     data: Labelled
     fold_of: Array
     masked: bool
+    retweets: bool = True
     unlabelled: list[Author] = field(default_factory=list)
     """A second distribution, whose text a system may adapt to."""
     unlabelled_from: Literal["dev", "other", None] = None
@@ -73,15 +80,17 @@ def load_corpora(
         log.info("%s has no truth, so it is only adapted to, and the scores come from folds", dev)
         dev, adapt = None, dev
     by_language: dict[str, list[_LabelledAuthor]] = defaultdict(list)
-    for example in _examples(dataset):
+    found = list(_examples(dataset))
+    assumed = assumed_language([example.author for example in found])
+    for example in found:
         # A dev set that is named replaces the one that truth-dev.txt marks.
         is_dev = example.is_dev and dev is None and folds_file is None
-        by_language[example.author.lang or "en"].append(example._replace(is_dev=is_dev))
+        by_language[example.author.lang or assumed].append(example._replace(is_dev=is_dev))
     if dev is not None:
         if folds_file:
             raise DataError("a dev set takes the place of folds, so give either it or a folds file")
         for example in _examples(dev):
-            if (lang := example.author.lang or "en") in by_language:
+            if (lang := example.author.lang or assumed) in by_language:
                 by_language[lang].append(example._replace(is_dev=True))
         for lang, examples in by_language.items():
             if not examples[-1].is_dev:
@@ -95,14 +104,24 @@ def load_corpora(
         if adapt is None
         else [author for group in open_dataset(adapt) for author in read_all(group)]
     )
-    if others and not any((author.lang or "en") in corpora for author in others):
+    if others and not any((author.lang or assumed) in corpora for author in others):
         raise DataError(f"{adapt}: no authors in a language of the training set")
     return {
         lang: _with_second_set(
-            corpus, [author for author in others if (author.lang or "en") == lang]
+            corpus, [author for author in others if (author.lang or assumed) == lang]
         )
         for lang, corpus in corpora.items()
     }
+
+
+def assumed_language(authors: Sequence[Author]) -> str:
+    """For the authors that state no language: the one that most of them write, else English."""
+    unstated = sorted(
+        (author for author in authors if not author.lang), key=lambda author: author.id
+    )
+    sample = unstated[:: math.ceil(len(unstated) / _AUTHORS_IDENTIFIED) or 1]
+    written = Counter(plain_language(author.tweets) for author in sample)
+    return next((lang for lang, count in written.items() if lang and 2 * count > len(sample)), "en")
 
 
 def _with_second_set(corpus: Corpus, others: list[Author]) -> Corpus:
@@ -184,12 +203,15 @@ def _corpus(
     is_masked = looks_masked(
         tweet for one in examples if not one.is_dev for tweet in one.author.tweets
     )
-    return Corpus(
-        task,
-        Labelled(list(map(masked, authors)) if is_masked else authors, truth),
-        fold_of,
-        is_masked,
-    )
+    tweets = [tweet for author in authors for tweet in author.tweets]
+    retweets = recipe.retweets and sum(map(is_retweet, tweets)) >= _LEAST_RETWEETS * len(tweets)
+    if not retweets:
+        authors = [
+            replace(author, tweets=without_retweets(author.tweets, is_masked) or ("",))
+            for author in authors
+        ]
+    data = Labelled(list(map(masked, authors)) if is_masked else authors, truth)
+    return Corpus(task, data, fold_of, is_masked, retweets)
 
 
 def _read_folds(path: Path, authors: list[Author]) -> Array:

@@ -140,6 +140,7 @@ class CrossValidation:
             folds=corpus.folds,
             authors=len(corpus.data.authors),
             masked=corpus.masked,
+            retweets=corpus.retweets,
             systems=self._metadata,
             seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
             scores=self._scores(held_out),

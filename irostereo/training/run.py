@@ -16,7 +16,7 @@ from irostereo.training.cross_validation import CrossValidation
 from irostereo.training.provenance import Provenance
 from irostereo.training.workspace import check_destination, open_workspace
 
-_LIBRARIES = ("torch", "transformers", "tokenizers", "nltk", "scikit-learn", "numpy")
+_LIBRARIES = ("torch", "transformers", "tokenizers", "nltk", "emoji", "scikit-learn", "numpy")
 
 
 def run_fingerprint(
@@ -24,7 +24,7 @@ def run_fingerprint(
 ) -> str:
     """The same for two runs exactly when they would train the same model."""
     data = {lang: corpus.fingerprint() for lang, corpus in corpora.items()}
-    return fingerprint(recipe.model_dump(), data, external and (external.train, external.test))
+    return fingerprint(recipe.model_dump(), data, external and vars(external))
 
 
 def run_training(

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from irostereo.data.authors import Author
 from irostereo.nn.encoder import Encoder
-from irostereo.nn.hardware import Hardware, ShrinkingBatch
+from irostereo.nn.hardware import Hardware, token_batch
 from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Sequences, Stack
 from irostereo.store import replacing
@@ -21,9 +21,6 @@ from irostereo.systems.base import Context
 from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.text.schemes import SCHEMES
 from irostereo.text.segments import blocks, cut_passages, group_passages
-
-# Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
-_BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +47,7 @@ class Reader:
         limit = min(settings.segments.max_tokens, encoder.max_tokens)
         self._segments = settings.segments.model_copy(update={"max_tokens": limit})
         self._hardware = hardware
-        self._batch = ShrinkingBatch(_BATCH_TOKENS[hardware.device.type], "tokens", smallest=limit)
+        self._batch = token_batch(hardware, limit)
         self._cache = context.cache
         self._keeps_all = context.mode == "train"
         self._trunk: Stack | None = None

@@ -20,7 +20,7 @@ _LOADS_AHEAD = ("cuda",)
 EXT = Slot("ext", 0)
 
 
-class Source(NamedTuple):
+class LoadedSource(NamedTuple):
     """A trained segment classifier, and the CNN that reads it if that was asked for."""
 
     classifier: SegmentClassifier
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     """The pre-trained model learnt from single texts, so it is given each passage alone."""
 
 
-Sources = dict[Slot, Source]
+LoadedSources = dict[Slot, LoadedSource]
 
 
 def source_of(slot: Slot) -> Slot:
@@ -51,7 +51,7 @@ class Loader:
         self._settings = settings
         self._context = context
         self._hardware = hardware
-        self._in_memory: tuple[list[Slot], Sources] = ([], {})
+        self._in_memory: tuple[list[Slot], LoadedSources] = ([], {})
 
     def new_classifier(self, top: Stack | None, classes: int | None = None) -> SegmentClassifier:
         classes = classes or len(self._context.task.classes)
@@ -84,7 +84,7 @@ class Loader:
             for start in range(0, len(sources), at_once)
         ]
 
-    def in_turn(self, groups: list[list[Slot]]) -> Iterator[Sources]:
+    def in_turn(self, groups: list[list[Slot]]) -> Iterator[LoadedSources]:
         """A lone group stays loaded. On a GPU, the next group loads while one runs."""
         if groups != [self._in_memory[0]]:
             self.forget()
@@ -108,12 +108,12 @@ class Loader:
     def forget(self) -> None:
         self._in_memory = ([], {})
 
-    def _load(self, slots: list[Slot]) -> Sources:
+    def _load(self, slots: list[Slot]) -> LoadedSources:
         loaded = {}
         for source in sources_of(slots):
             classifier, cnn = self.classifier(source), None
             if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
                 load_weights(cnn := self.new_cnn(classifier), self._context.file(conv))
                 self._hardware.place(cnn)
-            loaded[source] = Source(classifier, cnn, reads_segments=source != EXT)
+            loaded[source] = LoadedSource(classifier, cnn, reads_segments=source != EXT)
         return loaded

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.external import LabelledText
-from irostereo.data.measures import accuracy, class_figures
+from irostereo.data.measures import accuracy
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import example_losses
@@ -18,7 +18,6 @@ from irostereo.nn.settings import Stage
 from irostereo.nn.stack import Sequences
 from irostereo.progress import Advance
 from irostereo.store import Array
-from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Reader
 from irostereo.systems.transformer.networks import SegmentClassifier
 
@@ -61,12 +60,8 @@ class Pretrainer:
             advance=advance,
         )
 
-    def score(self, labelled: Sequence[LabelledText]) -> Metadata:
-        truth, answers = self._truth_and_answers(self._encoded(labelled))
-        return {
-            "external_test_f1": round(class_figures(truth, answers, 1).f1, 4),
-            "external_test_accuracy": round(accuracy(truth, answers), 4),
-        }
+    def answers(self, labelled: Sequence[LabelledText]) -> Array:
+        return self._truth_and_answers(self._encoded(labelled))[1]
 
     def _encoded(self, texts: Sequence[LabelledText]) -> list[_Encoded]:
         return [(self.reader.passage(text), ironic) for text, ironic in texts]

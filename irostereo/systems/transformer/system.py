@@ -6,6 +6,7 @@ from functools import cached_property
 
 import torch
 
+from irostereo.classical.calibration import softmax
 from irostereo.data.authors import Author
 from irostereo.data.external import ExternalData
 from irostereo.nn.encoder import Encoder
@@ -14,13 +15,13 @@ from irostereo.nn.hardware import choose_hardware
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
-from irostereo.systems.base import Context, Outputs, Slot, Split, System
+from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
 from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.loading import (
     EXT,
+    LoadedSources,
     Loader,
-    Sources,
     source_of,
     sources_of,
 )
@@ -106,7 +107,7 @@ class TransformerSystem(System):
         for wanted, members in zip(groups, self._loader.in_turn(groups), strict=True):
             explains = explain and wanted is groups[0]
             for at, blocks in enumerate(documents):
-                segments, attributions = Outputs.join(
+                segments, attributions, *_ = Outputs.join(
                     [self._judge(one, members, wanted, explains and by_tweet) for one in blocks]
                 )
                 if explains and not by_tweet:
@@ -122,10 +123,15 @@ class TransformerSystem(System):
                 advance(len(members) / (len(sources) * len(authors)))
         if self._context.mode == "train":
             self._loader.forget()
-        return outputs
+        return [
+            author
+            if author.attributions is None
+            else author._replace(tweets=softmax(author.attributions))
+            for author in outputs
+        ]
 
     def _judge(
-        self, document: Document, members: Sources, slots: Sequence[Slot], explain: bool
+        self, document: Document, members: LoadedSources, slots: Sequence[Slot], explain: bool
     ) -> Outputs:
         """A tweet's attribution is the logits that it gets as a segment of its own."""
         segments = self._reader.segments(document) if self._settings.head == "pooled" else None
@@ -163,7 +169,9 @@ class TransformerSystem(System):
                 hardware.place(model)
                 pretrainer.fit(data.train, settings.external.training, rng, advance)
             hardware.place(model)
-            metadata |= pretrainer.score(data.test) if data.test else {}
+            metadata |= (
+                external_figures(data.test, pretrainer.answers(data.test)) if data.test else {}
+            )
         model.cpu().top = encoder.top()
         save_weights(model, context.file(EXT))
         return metadata

@@ -1,0 +1,174 @@
+"""The `irony` system. All folds share the tweet classifier, and each has its own link."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from irostereo.data.authors import Author
+from irostereo.errors import ModelError
+from irostereo.nn.encoder import Encoder
+from irostereo.nn.encoder_store import EncoderStore
+from irostereo.nn.hardware import choose_hardware, token_batch
+from irostereo.nn.layers import ExactLinear
+from irostereo.nn.loop import seeded
+from irostereo.nn.packed import pack_linears
+from irostereo.nn.stack import Sequences
+from irostereo.nn.weights import load_weights, save_weights
+from irostereo.progress import Advance, Epoch
+from irostereo.store import Array, read_arrays, write_arrays
+from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
+from irostereo.systems.irony.link import Link
+from irostereo.systems.irony.network import TweetClassifier, tune
+from irostereo.systems.irony.settings import IronySettings
+from irostereo.systems.settings import Metadata
+from irostereo.text.neutral import emoji_digest, neutral
+from irostereo.text.segments import MARKER_TOKENS
+from irostereo.text.timelines import has_words
+
+
+class IronySystem(System):
+    """Reads each distinct text of an author once, and no text without words."""
+
+    def __init__(self, settings: IronySettings, context: Context) -> None:
+        self._settings = settings
+        self._context = context
+        self._hardware = choose_hardware(context.device)
+        self._store = EncoderStore(context.folder, settings, neutral)
+        self._head_file = context.folder / "head.safetensors"
+        self._batch = token_batch(self._hardware, settings.max_tokens)
+        self._known: dict[str, float] = {}
+        self._links: dict[Slot, Link] = {}
+
+    @property
+    def hardware(self) -> str:
+        return str(self._hardware)
+
+    def check(self) -> Metadata:
+        return {**self._store.describe(is_reusable=True), "emoji": emoji_digest()}
+
+    def pretrain(self, advance: Advance) -> Metadata:
+        data, encoder = self._context.external, self._store.original()
+        assert data is not None
+        self._store.keep(encoder, is_reusable=True)
+        with seeded(self._context.seed_for("tweets")) as rng:
+            model = TweetClassifier(encoder.whole(), ExactLinear(encoder.hidden_size, 1))
+            with self._store.adapting(model.stack, self._settings.rank):
+                encode = partial(self._encode, encoder)
+                tune(
+                    self._hardware.place(model),
+                    data,
+                    encode,
+                    self._settings,
+                    self._hardware,
+                    rng,
+                    advance,
+                )
+        save_weights(model.head, self._head_file)
+        metadata = Metadata(external_texts=len(data.train))
+        if data.test:
+            scores = self._run(
+                self._for_inference(encoder), encoder, [neutral(text) for text, _ in data.test]
+            )
+            metadata |= external_figures(data.test, scores > 0.5)
+        return metadata
+
+    def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
+        for author in authors:
+            self._read(author)
+            advance(1 / len(authors))
+
+    def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
+        link = Link.fit(
+            [self._read(author)[1] for author in split.train.authors],
+            split.train.truth == self._ironic_class,
+            self._settings.false_alarms,
+            self._settings.prior_tweets,
+        )
+        write_arrays(self._context.file(slot), {"link": np.array(link)})
+        advance(1)
+        return []
+
+    def probabilities(
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Outputs]:
+        outputs = []
+        for author in authors:
+            by_tweet, distinct = self._read(author)
+            segments = {
+                slot: self._by_class(np.array([self._link(slot).probability(distinct)]))
+                for slot in slots
+            }
+            statistics = {"ironic_share": float(np.mean(distinct > 0.5))} if len(distinct) else {}
+            # A tweet without words has even odds, and speaks for neither class.
+            tweets, attributions = (
+                self._by_class(np.nan_to_num(by_tweet, nan=blank)) if explain else None
+                for blank in (0.5, distinct.mean() if len(distinct) else 0.5)
+            )
+            outputs.append(Outputs(segments, attributions, tweets, statistics))
+            advance(1 / len(authors))
+        return outputs
+
+    def _read(self, author: Author) -> tuple[Array, Array]:
+        """The score of each tweet, NaN for one without words; and that of each distinct text."""
+        if self._context.mode == "predict":
+            self._known.clear()
+        texts = [neutral(tweet) if has_words(tweet) else "" for tweet in author.tweets]
+        # Sorted, so that the order of a file's rows cannot change the batches.
+        distinct = sorted(set(texts) - {""})
+        if new := [text for text in distinct if text not in self._known]:
+            self._known.update(zip(new, self._run(self._model, self._encoder, new), strict=True))
+        by_tweet = np.array([self._known.get(text, np.nan) for text in texts])
+        return by_tweet, np.array([self._known[text] for text in distinct])
+
+    def _run(self, model: TweetClassifier, encoder: Encoder, texts: list[str]) -> Array:
+        def logits(size: int) -> Tensor:
+            return torch.cat([model(batch) for batch in self._encode(encoder, texts).batches(size)])
+
+        with torch.no_grad():
+            return self._batch.run(logits).sigmoid().cpu().numpy().astype(np.float64)
+
+    def _encode(self, encoder: Encoder, texts: list[str]) -> Sequences:
+        room = min(self._settings.max_tokens, encoder.max_tokens) - MARKER_TOKENS
+        return encoder.marked([ids[:room] for ids in encoder.tokenize(texts)])
+
+    def _by_class(self, ironic: Array) -> Array:
+        columns = [1 - ironic, 1 - ironic]
+        columns[self._ironic_class] = ironic
+        return np.stack(columns, axis=1)
+
+    def _link(self, slot: Slot) -> Link:
+        if slot not in self._links:
+            self._links[slot] = Link(*read_arrays(self._context.file(slot))["link"])
+        return self._links[slot]
+
+    def _for_inference(self, encoder: Encoder) -> TweetClassifier:
+        load_weights(head := ExactLinear(encoder.hidden_size, 1), self._head_file)
+        model = self._hardware.place(
+            TweetClassifier(encoder.whole().to(self._hardware.dtype), head)
+        )
+        pack_linears(model.stack, self._hardware)
+        return model.eval()
+
+    @property
+    def _ironic_class(self) -> int:
+        return self._context.task.class_names.index(self._settings.positive_label)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        if self._context.metadata.get("emoji") != emoji_digest():
+            raise ModelError(
+                f"{self._context.folder}: emoji have other names than in training, so the answers "
+                "would drift; install the emoji release that the model's manifest.json names"
+            )
+        return self._store.load(self._context.metadata, is_adapted=True)
+
+    @cached_property
+    def _model(self) -> TweetClassifier:
+        return self._for_inference(self._encoder)
