@@ -14,6 +14,8 @@ Advance = Callable[[float], None]
 
 
 class Epoch(NamedTuple):
+    """One point of a learning curve."""
+
     loss: float
     validation_score: float | None
 

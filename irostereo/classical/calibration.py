@@ -25,7 +25,9 @@ def fit_temperature(logits: Array, truth: Array) -> float:
     """
     authors, classes = logits.shape
     targets = (np.eye(classes)[truth] * authors + 1) / (authors + classes)
-    losses = [-(targets * to_logits(softmax(logits / one))).sum() for one in _TEMPERATURES]
+    losses = [
+        -(targets * to_logits(softmax(logits / temperature))).sum() for temperature in _TEMPERATURES
+    ]
     return float(_TEMPERATURES[np.argmin(losses)])
 
 

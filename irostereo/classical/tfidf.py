@@ -9,8 +9,6 @@ import numpy as np
 from irostereo.store import Array
 from irostereo.text.ngrams import Counts
 
-_BUCKET_SHIFT = 14
-
 
 class Vector(NamedTuple):
     """A sparse vector of length one."""
@@ -26,7 +24,7 @@ def frequent_hashes(
 ) -> Counts:
     """The hashes in at least `min_df` documents, with their document frequencies."""
     hashes, frequency = np.unique(
-        np.concatenate([one.hashes for one in documents]), return_counts=True
+        np.concatenate([document.hashes for document in documents]), return_counts=True
     )
     kept = np.flatnonzero(frequency >= min_df)
     if limit != "all":
@@ -45,6 +43,8 @@ def look_up(vocabulary: Array, hashes: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Tfidf:
+    """An ascending vocabulary, and the inverse document frequency of each hash."""
+
     hashes: Array
     idf: Array
 
@@ -72,31 +72,21 @@ class Tfidf:
 
 
 class Vocabularies:
-    """Several folds' vocabularies. They overlap, so a document is looked up once for all."""
+    """Several folds' vocabularies. They overlap, so a document is looked up once for all, which
+    makes `ngram`'s prediction 1.3 times as fast."""
 
     def __init__(self, each: Sequence[Tfidf]) -> None:
         self._each = each
-        self._hashes = np.unique(np.concatenate([one.hashes for one in each]))
-        edges = np.arange(2 ** (32 - _BUCKET_SHIFT), dtype=np.uint32) << _BUCKET_SHIFT
-        self._bucket_starts = np.searchsorted(self._hashes, edges).astype(np.int32)
+        self._hashes = np.unique(np.concatenate([tfidf.hashes for tfidf in each]))
         self._columns = np.full((len(each), len(self._hashes)), -1, dtype=np.int32)
-        for columns, one in zip(self._columns, each, strict=True):
-            columns[np.searchsorted(self._hashes, one.hashes)] = np.arange(len(one.hashes))
-
-    def _places(self, hashes: Array) -> Array:
-        """As `searchsorted`, but most hashes are settled by their first bits alone."""
-        buckets = hashes >> _BUCKET_SHIFT
-        places: Array = self._bucket_starts.take(buckets)
-        further = np.flatnonzero(self._hashes.take(places, mode="clip") < hashes)
-        places[further] = np.searchsorted(self._hashes, hashes.take(further))
-        return places
+        for columns, tfidf in zip(self._columns, each, strict=True):
+            columns[np.searchsorted(self._hashes, tfidf.hashes)] = np.arange(len(tfidf.hashes))
 
     def vectors(self, document: Counts) -> list[Vector]:
-        places = self._places(document.hashes)
-        known = np.flatnonzero(self._hashes.take(places, mode="clip") == document.hashes)
-        places = places.take(known)
+        is_known, places = look_up(self._hashes, document.hashes)
+        known = np.flatnonzero(is_known)
         vectors = []
-        for one, columns in zip(self._each, self._columns.take(places, axis=1), strict=True):
+        for tfidf, columns in zip(self._each, self._columns.take(places, axis=1), strict=True):
             own = np.flatnonzero(columns >= 0)
-            vectors.append(one.weigh(document, known.take(own), columns.take(own)))
+            vectors.append(tfidf.weigh(document, known.take(own), columns.take(own)))
         return vectors

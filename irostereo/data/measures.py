@@ -12,6 +12,8 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class ClassFigures:
+    """How well one class is found."""
+
     precision: float
     recall: float
     f1: float

@@ -58,8 +58,10 @@ def plan_exits(
         return None
 
     answers = whole.answers(task, whole.shares(voters))
-    leads = np.array([lead(one.shares) for one in candidates])
-    agrees = np.array([whole.answers(task, one.shares) == answers for one in candidates])
+    leads = np.array([lead(candidate.shares) for candidate in candidates])
+    agrees = np.array(
+        [whole.answers(task, candidate.shares) == answers for candidate in candidates]
+    )
     # What is reported comes from thresholds that were fitted on the other authors.
     early, changed = np.zeros((2, len(answers)), dtype=bool)
     for inside in whole.parts():
@@ -69,13 +71,13 @@ def plan_exits(
             early, changed = early | stops, changed | (stops & ~same)
     exits = [
         Exit(
-            name=one.name,
-            members=one.members,
-            share=one.share,
+            name=candidate.name,
+            members=candidate.members,
+            share=candidate.share,
             threshold=threshold,
-            temperature=fit_temperature(to_logits(one.shares), whole.truth),
+            temperature=fit_temperature(to_logits(candidate.shares), whole.truth),
         )
-        for one, threshold in zip(
+        for candidate, threshold in zip(
             candidates, fit_thresholds(list(leads), list(agrees)), strict=True
         )
     ]

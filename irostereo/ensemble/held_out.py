@@ -121,7 +121,9 @@ class HeldOut:
                 name: accuracy(values[self.truth], values[answers])
                 for name, values in zip(task.columns, np.array(task.classes).T, strict=True)
             },
-            auc=float(np.mean([roc_auc(self.truth == one, shares[:, one]) for one in present])),
+            auc=float(
+                np.mean([roc_auc(self.truth == label, shares[:, label]) for label in present])
+            ),
             calibration_error=calibration_error(*self.confidence(task, shares)),
         )
 

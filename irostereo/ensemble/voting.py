@@ -64,14 +64,16 @@ def choose_members(weights: Mapping[str, float], wanted: Sequence[str] | None) -
     for item in wanted:
         name, _, number = (part.strip() for part in item.partition("="))
         matches = [
-            one for one in weights if one == name or (one.startswith(f"{name}.") and weights[one])
-        ] or [one for one in weights if one.endswith(f".{name}")]
+            member
+            for member in weights
+            if member == name or (member.startswith(f"{name}.") and weights[member])
+        ] or [member for member in weights if member.endswith(f".{name}")]
         if not matches:
             raise RecipeError(f"no member {name!r}; the model has {', '.join(weights)}")
         # Asking for a member that normally has no vote gives it one.
-        shares = {one: weights[one] or lightest for one in matches}
+        shares = {member: weights[member] or lightest for member in matches}
         scale = _weight(number, item) / sum(shares.values()) if number else 1
-        chosen |= {one: share * scale for one, share in shares.items()}
+        chosen |= {member: share * scale for member, share in shares.items()}
     if not chosen or 0 < sum("=" in item for item in wanted) < len(wanted):
         raise RecipeError("name at least one member, and give a weight to all of them or to none")
     return chosen

@@ -27,7 +27,7 @@ def save_adapter(tuned: nn.Module, before: Mapping[str, Tensor], rank: int, path
 
 
 def apply_adapter(module: nn.Module, path: Path) -> None:
-    changes = {name: torch.from_numpy(one).float() for name, one in read_arrays(path).items()}
+    changes = {name: torch.from_numpy(change).float() for name, change in read_arrays(path).items()}
     for name, weight in module.state_dict().items():
         try:
             is_matrix = weight.dim() == 2

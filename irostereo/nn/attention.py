@@ -1,4 +1,7 @@
-"""Attention for the encoders: torch's fused kernel, except where plain products are faster."""
+"""Attention for the encoders: torch's fused kernel, except where plain products are faster.
+
+On 500-token rows in bf16, on a CPU without AMX, the products take less than half the time.
+"""
 
 from functools import cache
 from typing import Any

@@ -14,7 +14,8 @@ def row_attributions(logits_of: Callable[[Tensor], Tensor], rows: Tensor) -> Arr
         rows = rows.detach().requires_grad_()
         logits = logits_of(rows)
         gradients = [
-            torch.autograd.grad(one - logits[0], rows, retain_graph=True)[0] for one in logits[1:]
+            torch.autograd.grad(logit - logits[0], rows, retain_graph=True)[0]
+            for logit in logits[1:]
         ]
     attributions = [(gradient * rows.detach()).sum(dim=1).float() for gradient in gradients]
     return torch.stack([torch.zeros_like(attributions[0]), *attributions], dim=1).cpu().numpy()

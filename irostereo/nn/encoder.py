@@ -96,7 +96,9 @@ class Encoder:
         """The passages, each between the start and the end token."""
         start, end = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         ids = [token for passage in passages for token in (start, *passage, end)]
-        return Sequences(torch.tensor(ids, dtype=torch.int32), [len(one) + 2 for one in passages])
+        return Sequences(
+            torch.tensor(ids, dtype=torch.int32), [len(passage) + 2 for passage in passages]
+        )
 
     def whole(self) -> Stack:
         """Every layer, not copied: tuning it tunes this encoder."""
@@ -121,7 +123,8 @@ class Encoder:
 
     def top_parameters(self) -> int:
         return sum(
-            one.numel() for one in self._model.encoder.layer[self._frozen_layers :].parameters()
+            weight.numel()
+            for weight in self._model.encoder.layer[self._frozen_layers :].parameters()
         )
 
     def save(self, folder: Path) -> None:

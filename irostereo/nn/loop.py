@@ -90,7 +90,7 @@ def fit(
         if score > best_score:
             best_score, best_epoch = score, epoch
             best_state = {
-                name: one.to("cpu", copy=True) for name, one in model.state_dict().items()
+                name: weight.to("cpu", copy=True) for name, weight in model.state_dict().items()
             }
         elif epoch - best_epoch >= stage.patience:
             break

@@ -18,6 +18,8 @@ _OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 
 
 class PackedLinear(nn.Module):
+    """Stands in for a trained `nn.Linear`."""
+
     def __init__(self, linear: Any) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
@@ -33,8 +35,8 @@ class PackedLinear(nn.Module):
 def pack_linears(module: Module, hardware: Hardware) -> Module:
     """Changes `module` in place. After that it can be run, but not trained, moved or saved."""
     # The operators are not public, so a later torch may lack them.
-    if hardware.has_onednn and all(hasattr(torch.ops.mkldnn, one) for one in _OPERATORS):
+    if hardware.has_onednn and all(hasattr(torch.ops.mkldnn, operator) for operator in _OPERATORS):
         # Names only, so that each plain weight is freed as its packed one takes its place.
-        for name in [name for name, one in module.named_modules() if type(one) is nn.Linear]:
+        for name in [name for name, layer in module.named_modules() if type(layer) is nn.Linear]:
             module.set_submodule(name, PackedLinear(module.get_submodule(name)))
     return module

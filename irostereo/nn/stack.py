@@ -131,8 +131,8 @@ def _at_starts(layer: Any, hidden: Tensor, owners: Tensor, starts: Tensor) -> Te
     rows, columns = starts // hidden.shape[1], starts % hidden.shape[1]
     first = hidden[rows, columns][:, None]
     query, key, value = (
-        one.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for one in (
+        projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for projected in (
             attention.query(first),
             attention.key(hidden)[rows],
             attention.value(hidden)[rows],

@@ -20,7 +20,10 @@ def save_weights(module: nn.Module, path: Path) -> None:
 
 def save_tensors(state: Mapping[str, torch.Tensor], path: Path) -> None:
     """Floats are stored as fp16. Every reported score is computed from the stored values."""
-    halved = {name: one.half() if one.is_floating_point() else one for name, one in state.items()}
+    halved = {
+        name: tensor.half() if tensor.is_floating_point() else tensor
+        for name, tensor in state.items()
+    }
     for name, tensor in halved.items():
         if not tensor.isfinite().all():
             raise ModelError(f"{path}: training diverged in {name}; lower the learning rate")
@@ -30,8 +33,8 @@ def save_tensors(state: Mapping[str, torch.Tensor], path: Path) -> None:
 def hollow_copy(module: Module, dtype: torch.dtype) -> Module:
     """A copy whose weights take no memory or time until `load_weights` supplies them."""
     stand_ins = {
-        id(one): nn.Parameter(torch.empty_like(one, dtype=dtype, device="meta"))
-        for one in module.parameters()
+        id(weight): nn.Parameter(torch.empty_like(weight, dtype=dtype, device="meta"))
+        for weight in module.parameters()
     }
     return deepcopy(module, stand_ins)
 

@@ -48,6 +48,8 @@ class _Actor:
 
 
 class RayWorkers(Generic[State]):
+    """`Workers` on all of a cluster's GPUs or cores."""
+
     def __init__(self, state: State, device: str, cheap: bool) -> None:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         wanted = shares(nodes, device, cheap)

@@ -24,6 +24,8 @@ class Workers(Protocol[State_co]):
 
 
 class ThisProcess(Generic[State]):
+    """`Workers` with the caller as the only one."""
+
     count = 1
 
     def __init__(self, state: State) -> None:

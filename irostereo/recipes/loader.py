@@ -180,7 +180,9 @@ def _validated(table: Table, origin: str) -> Recipe:
     except ValidationError as error:
         problems = error.errors()
         # A misspelt key also shows up as a missing one, and the spelling is the cause.
-        problem = next((one for one in problems if one["type"] == "extra_forbidden"), problems[0])
+        problem = next(
+            (found for found in problems if found["type"] == "extra_forbidden"), problems[0]
+        )
     place = [str(part) for part in problem["loc"]]
     owner: type[BaseModel] = Recipe
     inner = place

@@ -121,7 +121,7 @@ class Language(_Record):
     def enough_tweets(self) -> int:
         """The shortest measured length from which on the score stays near its best."""
         *short, whole = self.lengths
-        enough = max(whole.tweets // 2, *(one.tweets + 1 for one in short), 1)
+        enough = max(whole.tweets // 2, *(length.tweets + 1 for length in short), 1)
         for length in reversed(short):
             if length.score < whole.score - _TOLERATED_LOSS:
                 break
@@ -129,8 +129,8 @@ class Language(_Record):
         return enough
 
     def temperature(self, tweets: int) -> float:
-        temperatures = np.array([one.temperature for one in self.lengths])
-        return float(at_length(tweets, [one.tweets for one in self.lengths], temperatures))
+        temperatures = np.array([length.temperature for length in self.lengths])
+        return float(at_length(tweets, [length.tweets for length in self.lengths], temperatures))
 
     @model_validator(mode="after")
     def _describes_every_system(self) -> Self:

@@ -26,7 +26,7 @@ def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:
             np.log(lengths.mean()),
             lengths.std() / lengths.mean(),
             np.divide(variety, len(texts)),
-            *(_repetition(one.counts) for one in counted),
+            *(_repetition(block.counts) for block in counted),
         ]
     )
 

@@ -24,6 +24,8 @@ class Symbols(NamedTuple):
 
 
 class Counts(NamedTuple):
+    """How often each hash occurs in one document."""
+
     hashes: Array
     """Ascending, without repeats."""
     counts: Array
@@ -49,7 +51,7 @@ _LATIN_KINDS = _kinds(np.arange(256, dtype="<u4"))
 def words(texts: Sequence[str]) -> Symbols:
     """Lower-cased words; each punctuation mark or emoji is a word too."""
     letters, tweet = _code_points([f" {text.lower()}" for text in texts])
-    in_word, visible = (one.take(letters, mode="clip") for one in _LATIN_KINDS)
+    in_word, visible = (kind.take(letters, mode="clip") for kind in _LATIN_KINDS)
     rare = np.flatnonzero(letters > 255)
     in_word[rare], visible[rare] = _kinds(letters.take(rare))
     starts = visible & ~(in_word & np.roll(in_word, 1))

@@ -29,7 +29,7 @@ def _emoji_names() -> dict[str, str]:
 @cache
 def _emoji_to_words() -> dict[int, str]:
     return {0xFE0F: "", 0x200D: ""} | {
-        ord(one): f" {name} " for one, name in _emoji_names().items()
+        ord(symbol): f" {name} " for symbol, name in _emoji_names().items()
     }
 
 

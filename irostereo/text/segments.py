@@ -83,6 +83,8 @@ def blocks(texts: Sequence[str]) -> list[Sequence[str]]:
 
 
 class Passages(NamedTuple):
+    """The token ids that the encoder reads in one go, for a whole document."""
+
     tokens: list[list[int]]
     sizes: list[int]
     """What each passage takes up of a segment's length."""

@@ -131,7 +131,7 @@ class CrossValidation:
                 if length < whole
             }
         held_out.write(self._work.context.folder)
-        lengths = [one.at_length(length, corpus.task, voters) for length, one in cut.items()]
+        lengths = [votes.at_length(length, corpus.task, voters) for length, votes in cut.items()]
         prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
         trained_on = corpus.split(0).train if corpus.has_dev else corpus.data
         return Language(
@@ -188,8 +188,13 @@ class CrossValidation:
             for chain in settings.chains()
         ]
         members = [member for chain in chains for member in chain]
-        names = {one: member_name(self._recipe, one.system, one.slot.member) for one in members}
-        left = [kept for chain in chains if (kept := [one for one in chain if not record(one)])]
+        names = {
+            member: member_name(self._recipe, member.system, member.slot.member)
+            for member in members
+        }
+        left = [
+            kept for chain in chains if (kept := [member for member in chain if not record(member)])
+        ]
         count = sum(map(len, left))
         if count < len(members):
             log.info("resuming: %d of %d members are finished", len(members) - count, len(members))
@@ -235,7 +240,7 @@ class CrossValidation:
         jobs = (
             (Scoring(fold, members, mask, tweets), progress) for fold, mask in enumerate(chosen)
         )
-        outputs = [one for fold in workers.map(FoldJobs.score, jobs) for one in fold]
+        outputs = [author for fold in workers.map(FoldJobs.score, jobs) for author in fold]
         self._spent("scoring", time.monotonic() - started)
         truths = [self._corpus.split(fold).held_out.truth[mask] for fold, mask in enumerate(chosen)]
         folds = np.repeat(np.arange(len(truths)), list(map(len, truths)))

@@ -64,7 +64,9 @@ def default_space(recipe: Recipe, fixed: Collection[str]) -> Space:
         for name, system in recipe.systems.items()
         for key, values in system.search_space().items()
         if system.weight
-        and not any(one in fixed for one in (key, f"{name}.{key}", f"systems.{name}.{key}"))
+        and not any(
+            spelling in fixed for spelling in (key, f"{name}.{key}", f"systems.{name}.{key}")
+        )
     }
     if not space:
         raise RecipeError("--set fixes all that would be searched; say what to vary with --search")
@@ -155,8 +157,8 @@ class Search:
         except IrostereoError as error:
             return {"problem": str(error)}
         result = {
-            "score": float(np.mean([one.ensemble.overall for one in scores])),
-            "auc": float(np.mean([one.auc for one in scores])),
+            "score": float(np.mean([part.ensemble.overall for part in scores])),
+            "auc": float(np.mean([part.auc for part in scores])),
         }
         write_text(record, json.dumps({**result, "settings": settings}))
         shutil.rmtree(place)

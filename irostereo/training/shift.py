@@ -25,11 +25,11 @@ def shift_auc(first: Sequence[Author], second: Sequence[Author], seed: int) -> f
         rng.sample(authors, min(len(authors), _AUTHORS_OF_EACH)) for authors in (first, second)
     ]
     counted = (
-        ngrams.count(ngrams.ngrams(ngrams.characters(one.tweets), 1, 4))
+        ngrams.count(ngrams.ngrams(ngrams.characters(author.tweets), 1, 4))
         for sample in samples
-        for one in sample
+        for author in sample
     )
-    documents = [one.dampened() for one in counted]
+    documents = [counts.dampened() for counts in counted]
     is_second = np.arange(len(documents)) >= len(samples[0])
     margins = cross_val_predict(
         LinearSVC(class_weight="balanced", dual=True, tol=1e-2, random_state=seed),

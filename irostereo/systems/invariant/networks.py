@@ -123,10 +123,13 @@ class BaseUserEncoder(nn.Module):
                 tweets.flatten().unfold(0, self.width * tweets.shape[1], tweets.shape[1])
             )
         responses = (
-            self.convolution(torch.cat(windows)).relu().float().split([len(one) for one in windows])
+            self.convolution(torch.cat(windows))
+            .relu()
+            .float()
+            .split([len(window) for window in windows])
         )
         # The spread shows how monotonous a timeline is, which marks even bots of an unseen kind.
-        moments = (torch.var_mean(one, dim=0, correction=0) for one in responses)
+        moments = (torch.var_mean(response, dim=0, correction=0) for response in responses)
         pooled = torch.stack(
             [torch.cat([mean, (variance + 1e-4).sqrt()]) for variance, mean in moments]
         )

@@ -54,7 +54,9 @@ class InvariantSettings(SystemSettings):
 
     @model_validator(mode="after")
     def _epochs_are_fixed(self) -> Self:
-        if any(one.select != "last" for one in (self.tweet_training, self.bue.training, self.due)):
+        if any(
+            stage.select != "last" for stage in (self.tweet_training, self.bue.training, self.due)
+        ):
             raise ValueError('the stages of this system need select = "last"')
         return self
 

@@ -169,8 +169,8 @@ class Stages:
                 model.embedding.weight.data[2:] = torch.from_numpy(vectors)
                 save_weights(model, self._file(view))
                 return
-            symbols = [one for author in train.authors for one in self._tokens.of(author, view)]
-            distinct = [Counts(one, one) for one in map(np.unique, symbols)]
+            symbols = [tweet for author in train.authors for tweet in self._tokens.of(author, view)]
+            distinct = [Counts(codes, codes) for codes in map(np.unique, symbols)]
             model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
             # Each tweet is labelled with its author's class.
             truth = np.repeat(train.truth, [len(author.tweets) for author in train.authors])

@@ -59,7 +59,8 @@ class InvariantSystem(System):
                 stratified_parts(is_second, _MASKING_PARTS, self._context.seed_for(slot.fold)) == 0
             )
             aside, rest = (
-                [authors[at] for at in np.flatnonzero(one)] for one in (for_masking, ~for_masking)
+                [authors[at] for at in np.flatnonzero(chosen)]
+                for chosen in (for_masking, ~for_masking)
             )
             due_history = stages.train_due(encoding, rest, is_second[~for_masking])
             history = history or due_history

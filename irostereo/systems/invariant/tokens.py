@@ -40,7 +40,7 @@ def characters(tweet: str) -> str:
     text = " ".join(plain(tweet).split())
     if text.isascii():
         return text
-    return "".join(one for one in text if one.isascii() or unicodedata.category(one)[0] in "PS")
+    return "".join(char for char in text if char.isascii() or unicodedata.category(char)[0] in "PS")
 
 
 def hashed(tokens: Iterable[str]) -> Array:

@@ -23,6 +23,8 @@ BLOCKS = ("words", "characters")
 
 
 class Features(NamedTuple):
+    """All that is read from one timeline."""
+
     counts: list[ngrams.Counts]
     """For each of the `BLOCKS`."""
     habits: Array
@@ -30,6 +32,8 @@ class Features(NamedTuple):
 
 
 class Classifier(Protocol):
+    """One fold's trained classifier."""
+
     def probabilities(self, vectors: list[Vector], features: Features) -> Array:
         """One row of class probabilities from a vector for each block."""
 
@@ -79,7 +83,9 @@ class TfidfSystem(System, Generic[AnyTfidf]):
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         settings, authors = self._settings, split.train.authors
         by_block = zip(*(self._features(author.tweets).counts for author in authors), strict=True)
-        blocks = [Tfidf.fit(one, settings.min_df, settings.max_features) for one in by_block]
+        blocks = [
+            Tfidf.fit(documents, settings.min_df, settings.max_features) for documents in by_block
+        ]
         if not all(len(block.hashes) for block in blocks):
             raise DataError(
                 f"fold {slot.fold}: no word occurs in {settings.min_df} training authors"
@@ -103,7 +109,7 @@ class TfidfSystem(System, Generic[AnyTfidf]):
     ) -> list[Outputs]:
         outputs = []
         panel = self._panel(tuple(slots))
-        usual_tweets = max(one.usual_tweets for one in panel.members.values())
+        usual_tweets = max(member.usual_tweets for member in panel.members.values())
         for author in authors:
             # TF-IDF vectors change with length, so a far longer timeline is judged in usual parts.
             count = max(1, len(author.tweets) // usual_tweets)
@@ -129,7 +135,7 @@ class TfidfSystem(System, Generic[AnyTfidf]):
         slot, member = next(iter(panel.members.items()))
         by_block = zip(found, vectors[slot], member.classifier.column_weights, strict=True)
         return Outputs(
-            segments, np.sum([_attributions(*one, len(tweets)) for one in by_block], axis=0)
+            segments, np.sum([_attributions(*block, len(tweets)) for block in by_block], axis=0)
         )
 
     def _panel(self, slots: tuple[Slot, ...]) -> _Panel:
@@ -158,10 +164,10 @@ class TfidfSystem(System, Generic[AnyTfidf]):
             ngrams.ngrams(ngrams.words(texts), *settings.word_ngrams),
             ngrams.ngrams(ngrams.characters(texts), *settings.char_ngrams),
         ]
-        counts = [ngrams.count(one) for one in found]
+        counts = [ngrams.count(block) for block in found]
         timeline_habits = self._habits(texts, counts)
         if settings.term_frequency == "log":
-            counts = [one.dampened() for one in counts]
+            counts = [block.dampened() for block in counts]
         return Features(counts, timeline_habits, len(tweets)), found
 
     def _habits(self, texts: Sequence[str], counts: list[ngrams.Counts]) -> Array:

@@ -33,13 +33,15 @@ class _Reduced:
 
 
 class BaselineSystem(TfidfSystem[BaselineSettings]):
+    """Yu, Boenninghoff and Kolossa (2022), the classical baselines."""
+
     def _fit_classifier(self, train: Labelled, blocks: list[Tfidf], seed: int) -> Arrays:
         from irostereo.classical.fitting import Fitter  # scikit-learn is slow to import
 
         settings = self._settings
         by_block = matrices([self._features(author.tweets) for author in train.authors], blocks)
         projections, reduced = zip(
-            *(Projection.fit(one, settings.dimensions) for one in by_block), strict=True
+            *(Projection.fit(documents, settings.dimensions) for documents in by_block), strict=True
         )
         fitter = Fitter(np.hstack(reduced), train.truth, self._context.task, seed)
         if settings.classifier == "svm":

@@ -51,6 +51,8 @@ class _LinkedSvm:
 
 
 class NgramSystem(TfidfSystem[NgramSettings]):
+    """N-grams and habits under one linear SVM for each fold."""
+
     def _habits(self, texts: Sequence[str], counts: list[Counts]) -> Array:
         return habits(texts, counts)
 
@@ -64,13 +66,14 @@ class NgramSystem(TfidfSystem[NgramSettings]):
         whole = [author.tweets for author in train.authors]
         lengths = [length for length in _SHORT_LENGTHS if 1.5 * length <= train.median_tweets]
         shortened = [
-            [tuple(rng.sample(one, min(length, len(one)))) for one in whole] for length in lengths
+            [tuple(rng.sample(timeline, min(length, len(timeline)))) for timeline in whole]
+            for length in lengths
         ]
-        usual = np.array([self._features(one).habits for one in whole])
+        usual = np.array([self._features(timeline).habits for timeline in whole])
         centre, spread = usual.mean(axis=0), usual.std(axis=0) + _LEAST_SPREAD
 
         def matrix(timelines: list[tuple[str, ...]]) -> sparse.csr_array:
-            rows = [self._features(one) for one in timelines]
+            rows = [self._features(timeline) for timeline in timelines]
             scaled = settings.habits * _standardised(
                 np.array([row.habits for row in rows]), centre, spread
             )

@@ -43,7 +43,7 @@ class SegmentClassifier(nn.Module):
         segments = segments or [[at] for at in range(len(vectors))]
         longest = max(map(len, segments))
         # Repeating a passage fills a row without changing its maximum.
-        rows = [[*one, *[one[0]] * (longest - len(one))] for one in segments]
+        rows = [[*segment, *[segment[0]] * (longest - len(segment))] for segment in segments]
         places = torch.tensor(rows, device=vectors.device)
         features = (
             self.features(vectors)
@@ -52,7 +52,7 @@ class SegmentClassifier(nn.Module):
             .float()
         )
         if self.is_pooled:
-            counts = torch.tensor([[len(one)] for one in segments], device=vectors.device)
+            counts = torch.tensor([[len(segment)] for segment in segments], device=vectors.device)
             means = (features.sum(dim=1) - (longest - counts) * features[:, 0]) / counts
             summary = torch.cat([means, features.amax(dim=1)], dim=1)
         else:

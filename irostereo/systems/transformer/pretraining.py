@@ -46,9 +46,13 @@ class Pretrainer:
             return example_losses("ce", logits, truth)
 
         texts = self._encoded(labelled)
-        parts = stratified_parts(np.array([one for _, one in texts]), _PARTS, rng.getrandbits(32))
+        parts = stratified_parts(
+            np.array([ironic for _, ironic in texts]), _PARTS, rng.getrandbits(32)
+        )
         is_aside = (parts == 0) & (stage.select == "inner")
-        aside, rest = ([texts[at] for at in np.flatnonzero(one)] for one in (is_aside, ~is_aside))
+        aside, rest = (
+            [texts[at] for at in np.flatnonzero(chosen)] for chosen in (is_aside, ~is_aside)
+        )
         fit(
             model,
             stage,

@@ -108,13 +108,13 @@ class TransformerSystem(System):
             explains = explain and wanted is groups[0]
             for at, blocks in enumerate(documents):
                 segments, attributions, *_ = Outputs.join(
-                    [self._judge(one, members, wanted, explains and by_tweet) for one in blocks]
+                    [self._judge(block, members, wanted, explains and by_tweet) for block in blocks]
                 )
                 if explains and not by_tweet:
                     # Segments run across tweets, so one member reads each tweet again, alone.
                     alone = self._reader.by_tweet(authors[at].tweets)
                     attributions = Outputs.join(
-                        [self._judge(one, members, sources[:1], True) for one in alone]
+                        [self._judge(block, members, sources[:1], True) for block in alone]
                     ).attributions
                 earlier = outputs[at]
                 outputs[at] = Outputs(
@@ -155,7 +155,7 @@ class TransformerSystem(System):
         if not explain:
             return Outputs(shares)
         by_tweet = torch.stack(attributions).mean(dim=0).split(list(document.parts))
-        return Outputs(shares, torch.stack([one.mean(dim=0) for one in by_tweet]).cpu().numpy())
+        return Outputs(shares, torch.stack([parts.mean(dim=0) for parts in by_tweet]).cpu().numpy())
 
     def _tune(self, encoder: Encoder, data: ExternalData, advance: Advance) -> Metadata:
         """Tunes `encoder` in place, and saves the classifier that was trained with it."""

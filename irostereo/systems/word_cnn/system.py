@@ -24,6 +24,8 @@ from irostereo.text.segments import blocks
 
 
 class WordCnn(nn.Module):
+    """Word embeddings under a `ConvolutionHead`."""
+
     vocabulary: Tensor
 
     def __init__(self, vocabulary: Array, classes: int, settings: WordCnnSettings) -> None:
@@ -41,8 +43,10 @@ class WordCnn(nn.Module):
         return torch.from_numpy(rows).to(self.vocabulary.device)
 
     def forward(self, documents: Sequence[Tensor]) -> Tensor:
-        embedded = self.embedding(torch.cat(list(documents))).split([len(one) for one in documents])
-        return torch.stack([self.head(one) for one in embedded])
+        embedded = self.embedding(torch.cat(list(documents))).split(
+            [len(document) for document in documents]
+        )
+        return torch.stack([self.head(tokens) for tokens in embedded])
 
 
 class WordCnnSystem(System):
