@@ -92,6 +92,20 @@ def count(symbols: Symbols) -> Counts:
     return Counts(hashes.take(starts), counts.astype(np.float32))
 
 
+def added(first: Counts, second: Counts) -> Counts:
+    """The counts of two texts together."""
+    places = np.searchsorted(first.hashes, second.hashes)
+    is_known = places < len(first.hashes)
+    is_known[is_known] = first.hashes[places[is_known]] == second.hashes[is_known]
+    counts = first.counts.copy()
+    counts[places[is_known]] += second.counts[is_known]
+    is_new = ~is_known
+    return Counts(
+        np.insert(first.hashes, places[is_new], second.hashes[is_new]),
+        np.insert(counts, places[is_new], second.counts[is_new]),
+    )
+
+
 def owners_by_hash(symbols: Symbols) -> tuple[Array, Array]:
     """The tweet of every occurrence, grouped by ascending hash, and the size of each group."""
     # One sort of both in a single number is several times faster than an argsort.

@@ -73,10 +73,10 @@ def group_passages(
     return [list(order[run.start : run.stop]) for run in runs]
 
 
-def blocks(texts: Sequence[str]) -> list[Sequence[str]]:
+def blocks(texts: Sequence[str], characters: int = _BLOCK_CHARACTERS) -> list[Sequence[str]]:
     """An ordinary timeline whole, and a huge one in similar parts that each fit in memory."""
     sizes = [len(text) + _TWEET_OVERHEAD for text in texts]
-    share = sum(sizes) / math.ceil(sum(sizes) / _BLOCK_CHARACTERS)
+    share = sum(sizes) / math.ceil(sum(sizes) / characters)
     parts = (int(before // share) for before in accumulate(sizes, initial=0))
     runs = groupby(zip(parts, texts, strict=False), key=itemgetter(0))
     return [[text for _, text in run] for _, run in runs]

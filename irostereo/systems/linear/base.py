@@ -16,10 +16,13 @@ from irostereo.systems.base import Context, Labelled, Outputs, Slot, Split, Syst
 from irostereo.systems.linear.settings import TfidfSettings
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
+from irostereo.text.segments import blocks as split_by_size
 
 AnyTfidf = TypeVar("AnyTfidf", bound=TfidfSettings)
 
 BLOCKS = ("words", "characters")
+# N-grams take about 90 bytes a character while they are counted. A timeline has some 30,000.
+_CHARACTERS_AT_ONCE = 1_000_000
 
 
 class Features(NamedTuple):
@@ -115,8 +118,9 @@ class TfidfSystem(System, Generic[AnyTfidf]):
             count = max(1, len(author.tweets) // usual_tweets)
             edges = [len(author.tweets) * part // count for part in range(count + 1)]
             parts = [
-                self._judge(author.tweets[start:stop], panel, explain)
+                self._judge(tuple(tweets), panel, explain)
                 for start, stop in pairwise(edges)
+                for tweets in split_by_size(author.tweets[start:stop], _CHARACTERS_AT_ONCE)
             ]
             outputs.append(Outputs.join(parts))
             advance(1 / len(authors))
@@ -155,16 +159,22 @@ class TfidfSystem(System, Generic[AnyTfidf]):
         return _FoldModel(blocks, classifier, arrays["usual_tweets"].item())
 
     def _features(self, tweets: tuple[str, ...]) -> Features:
-        return self._prepared.get(tweets) or self._read(tweets)[0]
+        return self._prepared.get(tweets) or self._read(tweets, in_parts=True)[0]
 
-    def _read(self, tweets: Sequence[str]) -> tuple[Features, list[ngrams.Symbols]]:
+    def _read(
+        self, tweets: Sequence[str], in_parts: bool = False
+    ) -> tuple[Features, list[ngrams.Symbols]]:
+        """The features, and the n-grams behind them unless those are counted `in_parts`."""
         settings = self._settings
         texts = list(map(SCHEMES[settings.scheme], tweets))
-        found = [
-            ngrams.ngrams(ngrams.words(texts), *settings.word_ngrams),
-            ngrams.ngrams(ngrams.characters(texts), *settings.char_ngrams),
-        ]
-        counts = [ngrams.count(block) for block in found]
+        counts: list[ngrams.Counts] = []
+        for part in split_by_size(texts, _CHARACTERS_AT_ONCE) if in_parts else [texts]:
+            found = [
+                ngrams.ngrams(ngrams.words(part), *settings.word_ngrams),
+                ngrams.ngrams(ngrams.characters(part), *settings.char_ngrams),
+            ]
+            counted = list(map(ngrams.count, found))
+            counts = list(map(ngrams.added, counts, counted)) if counts else counted
         timeline_habits = self._habits(texts, counts)
         if settings.term_frequency == "log":
             counts = [block.dampened() for block in counts]
