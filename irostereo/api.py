@@ -3,8 +3,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from irostereo.data.datasets import Dataset
+from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.errors import RecipeError
 from irostereo.inference.default import DefaultModel
 from irostereo.inference.model import Model
@@ -18,6 +20,7 @@ def load(model: PathLike | None = None, *, device: str = "auto") -> Model:
 
     With neither, each `predict` takes `compact` for text masked as PAN masks it, else `irony`.
     """
+    _require_paths([] if model is None else [("model", model)])
     name, device = named_model(model), _checked(device)
     return Model(find_model(name), device) if name else DefaultModel(device)
 
@@ -31,16 +34,17 @@ def train(
     folds_file: PathLike | None = None,
     dev: PathLike | None = None,
     adapt: PathLike | None = None,
-    external: Sequence[PathLike] = (),
+    external: PathLike | Sequence[PathLike] = (),
     device: str = "auto",
     overwrite: bool = False,
     cache: PathLike | None = None,
     ray: str | None = None,
+    **table: Unpack[TableKeywords],
 ) -> Model:
     """Train `recipe` on `dataset` into the folder `output`, resuming an unfinished run there.
 
     `settings` overrides the recipe's keys, as `--set` does. `ray` is a cluster's address, or
-    "local".
+    "local". `table` says how to read tables; see `TableOptions`.
     """
     # Imported here to keep them out of prediction's start-up.
     from irostereo.recipes.loader import load_recipe
@@ -49,7 +53,18 @@ def train(
     from irostereo.training.sources import load_training_data
     from irostereo.training.workspace import check_destination
 
-    device = _checked(device)
+    device, reading = _checked(device), TableOptions(**table)
+    external = [external] if isinstance(external, str | os.PathLike) else list(external or ())
+    optional = {"folds_file": folds_file, "dev": dev, "adapt": adapt, "cache": cache}
+    _require_paths(
+        [
+            *{"dataset": dataset, "output": output, "recipe": recipe}.items(),
+            *((name, value) for name, value in optional.items() if value is not None),
+            *(("external", path) for path in external),
+        ]
+    )
+    if not isinstance(settings, Mapping | None):
+        raise RecipeError(f"settings must be a mapping such as {{'folds': 2}}, not {settings!r}")
     loaded = load_recipe(os.fspath(recipe), settings)
     check_destination(Path(output), overwrite)
     options = [
@@ -60,18 +75,18 @@ def train(
     ]
     files = [(option, Path(path)) for option, path in options if path]
     corpora, texts = load_training_data(
-        dataset,
+        Dataset(dataset, reading),
         loaded,
         Path(folds_file) if folds_file else None,
-        dev,
-        adapt,
+        Dataset(dev, reading) if dev else None,
+        Dataset(adapt, reading) if adapt else None,
         list(map(Path, external)),
     )
     run_training(
         corpora,
         loaded,
         Path(output),
-        Provenance(Path(dataset), Path(recipe), settings or {}, files),
+        Provenance(Path(dataset), Path(recipe), settings or {}, files, reading),
         device=device,
         overwrite=overwrite,
         cache=Path(cache) if cache else None,
@@ -79,6 +94,12 @@ def train(
         ray=ray,
     )
     return Model(Path(output), device)
+
+
+def _require_paths(arguments: Sequence[tuple[str, object]]) -> None:
+    for name, value in arguments:
+        if not isinstance(value, str | os.PathLike):
+            raise RecipeError(f"{name} must be a path or a name, not {type(value).__name__}")
 
 
 def _checked(device: str) -> str:

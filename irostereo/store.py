@@ -1,8 +1,10 @@
 """Whole-or-nothing writes, and the file types that a model is made of."""
 
+import errno
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -31,7 +33,7 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         usual_mode = temporary.stat().st_mode
         yield temporary
         temporary.chmod(usual_mode)
-        temporary.replace(path)
+        _move(temporary, path)
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise OutputError(f"{path}: cannot be written: {cause}") from error
@@ -40,9 +42,20 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
             temporary.unlink()
 
 
+def _move(source: Path, target: Path) -> None:
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        # The target's folder is a link to another disk, or a mount.
+        with replacing(target) as beside:
+            shutil.copyfile(source, beside)
+
+
 def require_writable(folder: Path) -> None:
     """Fail now, without creating anything, if files cannot be made in `folder`."""
-    nearest = next(one for one in (folder, *folder.absolute().parents) if one.exists())
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise OutputError(f"{folder}: cannot be written, as {nearest} is not a writable folder")
 

@@ -71,6 +71,27 @@ def test_two_runs_are_compared_author_by_author(run, truth, tmp_path):
     bad = answers(tmp_path / "bad", {"a": "I", "b": "NI", "c": "I"})
     text = run("evaluate", "-p", good, "-t", truth, "--against", bad).stdout
     assert "right on 3 authors, only the other on 0: p = 0.25" in text
+    assert "no answer for 1 of the 4 authors, who count as wrong: d." in text
+    assert "3 authors that both runs answered, only this run is right on 2 authors" in text
+    assert run("evaluate", "-p", good, "-t", truth, *["--against", bad] * 2).exit_code == 2
+
+
+def test_runs_with_different_language_folders(run, tmp_path):
+    (tmp_path / "labels.csv").write_text("who,kind\n1.0,1.0\n2,0\n")
+    first = answers(tmp_path / "first", {"1": "1", "2": "0.0"})
+    second = answers(answers(tmp_path / "second", {"1": "0"}), {"2": "0"}, "es")
+    options = ["--author-column", "who", "--label-column", "kind", "--against", second, "--json"]
+    result = json.loads(
+        run("evaluate", "-p", first, "-t", tmp_path / "labels.csv", *options).stdout
+    )
+    against = result["languages"]["en"]["columns"]["type"]["against"]
+    assert (result["accuracy"], against["accuracy"]) == (1, 0.5)
+
+
+def test_a_model_is_no_folder_of_answers(run, trained, truth):
+    result = run("evaluate", "-p", trained("ngram"), "-t", truth)
+    assert (result.exit_code, "is a model" in result.stderr) == (2, True)
+    assert "remove" not in result.stderr
 
 
 @pytest.mark.parametrize(

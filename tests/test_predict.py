@@ -29,7 +29,9 @@ def data(unseen, tmp_path):
 @pytest.fixture
 def predict(run, trained, data, tmp_path):
     def call(*options, source=data, output=tmp_path / "out"):
-        return run("predict", "-i", source, "-o", output, "-m", trained("ngram"), *options)
+        usual = {"-i": source, "-o": output, "-m": trained("ngram")}
+        words = [word for pair in usual.items() if pair[0] not in options for word in pair]
+        return run("predict", *words, *options)
 
     return call
 

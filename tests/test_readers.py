@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irostereo.data import datasets
-from irostereo.data.authors import Author, make_author, parse_author
+from irostereo.data import pan
+from irostereo.data.answers import answer_name
+from irostereo.data.authors import Author, make_author
 from irostereo.data.datasets import open_dataset
+from irostereo.data.pan import parse_author
 from irostereo.data.task import unify_spelling
 from irostereo.data.truth import read_truth, spelled_as
 from irostereo.errors import DataError
@@ -76,9 +78,19 @@ def test_an_entity_reads_no_file(tmp_path):
     assert "hidden" not in str(caught.value)
 
 
-@pytest.mark.parametrize("name", ["../up", "a/b", "a\\b", ".hidden", "", "a\0", "x" * 300])
-def test_an_id_cannot_leave_the_output_folder(name):
-    with pytest.raises(DataError, match="cannot name an answer file"):
+@given(st.lists(st.text("./\\aé😂", min_size=1, max_size=4) | st.just("😂" * 300), unique=True))
+def test_an_id_cannot_leave_the_output_folder_or_take_anothers_file(ids):
+    names = [answer_name(make_author(name, "en", ["text"], "here").id) for name in ids]
+    assert len(set(names)) == len(ids)
+    for name in names:
+        assert not set(name) & set("/\\")
+        assert not name.startswith(".")
+        assert len(name.encode()) < 255
+
+
+@pytest.mark.parametrize("name", ["", "a\0", "a\x9b", "x" * 1001], ids=range(4))
+def test_unusable_ids(name):
+    with pytest.raises(DataError, match=r"here: .* id "):
         make_author(name, "en", ["text"], "here")
 
 
@@ -112,7 +124,7 @@ def test_two_files_with_one_id_are_both_refused(tmp_path):
 
 
 def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets, "MAX_AUTHOR_BYTES", 50)
+    monkeypatch.setattr(pan, "MAX_AUTHOR_BYTES", 50)
     (tmp_path / "a.xml").write_text(CLEAN, "utf-8")
     with pytest.raises(DataError, match="over the limit"):
         read(tmp_path)
@@ -156,13 +168,21 @@ def test_every_form_of_input_gives_the_same_authors(tmp_path_factory, authors, d
     [
         ("t.csv", b"author,text\na,one, two", "line 2: more cells"),
         ("t.csv", b"author,text,,\na,one, two,", "line 2: more cells"),
-        ("t.csv", b'author,text\na,"open\nb,two', "line 2: a double quote"),
-        ("t.csv", b"author,text\na,fine\n,orphan", "line 3: the row has no author"),
         ("t.csv", b"author,text\na,caf\xe9", "line 2: not UTF-8"),
         ("t.csv", b"author,text\n1.23E+17,hi", "rounded the id"),
-        ("t.csv", b"who,what\na,b", "no header row"),
+        (
+            "t.csv",
+            b"who,what\na,b",
+            "no author column and no text column; the columns are who, what",
+        ),
         ("t.csv", b"author,text,label\na,one,I\na,two,NI", "line 3: a has two labels"),
-        ("t.jsonl", b'{"author": "a", "text": "b"}\n{"author"', "line 2: malformed JSON"),
+        ("t.csv", b"author,text,Text\na,b,c", "two columns are named text"),
+        ("t.csv", b"author,text,label\na,b,I\x01", "line 2: the label .* holds a control"),
+        ("t.csv", "author,text\na,b".encode("utf-16"), "not UTF-8 .* --encoding"),
+        ("t.csv", b"", "no tweets"),
+        ("t.csv.gz", b"author,text", "cannot be read"),
+        ("t.parquet", b"author,text", "cannot be read as Parquet"),
+        ("t.xlsx", b"author,text", "cannot be read"),
         ("t.jsonl", b'{"author": "a", "text": ["b"]}', "line 1: text must be text"),
         ("t.zip", b"not an archive", "cannot be read"),
     ],
@@ -171,6 +191,32 @@ def test_unusable_tables(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DataError, match=message):
         open_dataset(tmp_path / name)[0].truth()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", 'author,text\na,"open\nb,two', "line 2: a double quote"),
+        ("t.csv", 'author,text\na,"Great" news\nb,"two"', "line 2: a double quote"),
+        ("t.csv", "author,text\nb,two\n,orphan", "line 3: the row has no author"),
+        ("t.csv", "author,text\nb,two\nNA,orphan", "line 3: the row has no author"),
+        ("t.csv", "author,text\nb,two\n[deleted],orphan", "line 3: the row has no author"),
+        ("t.csv", "author,text\na,x, y\nb,two", "line 2: more cells"),
+        ("t.csv", f"author,text\nb,two\nb,{'x' * 100_001}", "line 3: a tweet is over"),
+        ("t.tsv", "author\ttext\nb\ttwo\nthe rest of it", "line 3: the row has no text"),
+        ("t.jsonl", '{"author": "b", "text": "two"}\n{"author"', "line 2: malformed JSON"),
+        ("t.jsonl", '{"author\n{"author": "b", "text": "two"}', "line 1: malformed JSON"),
+        ("t.json", '[{"author": "b", "text": "two"},\n{"author', "line 2: malformed JSON"),
+        ("t.json", '[{"author": "b", "text": "two"},\n\n5]', "line 3: expected a JSON object"),
+    ],
+    ids=range(12),
+)
+def test_a_bad_row_costs_only_itself(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    (group,) = open_dataset(tmp_path / name)
+    assert [entry.read() for entry in group.entries] == [Author("b", None, ("two",))]
+    (problem,) = group.problems
+    assert message in problem
 
 
 def test_a_string_is_not_a_timeline():

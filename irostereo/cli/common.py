@@ -2,30 +2,43 @@
 
 import logging
 import sys
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
+from irostereo.data.problems import printable
 from irostereo.errors import IrostereoError
 from irostereo.progress import log
 
 CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 PATH = click.Path(path_type=Path, readable=False)
 
-SOME_UNANSWERED = 1
+PARTLY_DONE = 1
 NOTHING_DONE = 2
 INTERRUPTED = 130
 
+Function = TypeVar("Function", bound=Callable[..., None])
 
-class _Format(logging.Formatter):
+
+class _Log(logging.StreamHandler):  # type: ignore[type-arg]
+    """Plain lines, with nothing in them for a terminal to act on."""
+
+    has_errors = False
+
     def format(self, record: logging.LogRecord) -> str:
+        self.has_errors |= record.levelno >= logging.ERROR
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return prefix + record.getMessage()
+        return prefix + "\n".join(map(printable, record.getMessage().split("\n")))
 
 
 class Command(click.Command):
-    """Logs plain lines to stderr, and ends an expected failure with its message alone."""
+    """Logs plain lines to stderr, and ends an expected failure with its message alone.
+
+    A command that logs an error and goes on, as it does past a bad row, ends with status 1.
+    """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **{**options, "context_settings": CONTEXT})
@@ -37,23 +50,33 @@ class Command(click.Command):
             if spelt[-2:-1] == ["--external"] and not word.startswith("-"):
                 spelt.append("--external")
             spelt.append(word)
+        # click would keep the last of two values without a word.
+        _, _, given = self.make_parser(ctx).parse_args(list(spelt))
+        for option, count in Counter(given).items():
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if takes_one and count > 1:
+                raise click.UsageError(f"{' / '.join(option.opts)} can be given only once", ctx)
         return super().parse_args(ctx, spelt)
 
     def invoke(self, ctx: click.Context) -> Any:
-        handler = logging.StreamHandler()
-        handler.setFormatter(_Format())
+        handler = _Log()
         log.addHandler(handler)
         log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
         except (IrostereoError, OSError) as error:
             log.error("%s", error)
+            sys.exit(NOTHING_DONE)
+        except MemoryError:
+            log.error("out of memory; what was finished is kept")
             sys.exit(NOTHING_DONE)
         except KeyboardInterrupt:
             log.error("interrupted; what was finished is kept")
             sys.exit(INTERRUPTED)
         finally:
             log.removeHandler(handler)
+        if handler.has_errors:
+            sys.exit(PARTLY_DONE)
 
 
 def _split(
@@ -62,6 +85,20 @@ def _split(
     return None if text is None else text.split(",")
 
 
+def table_options(command: Function) -> Function:
+    """Adds the options that the command gets as `TableKeywords`."""
+    for name, metavar, meaning in reversed(_TABLE_OPTIONS):
+        command = click.option(name, metavar=metavar, help=meaning)(command)
+    return command
+
+
+_TABLE_OPTIONS = (
+    ("--author-column", "C", "A table's authors: a name, a dotted path or a number from 1."),
+    ("--text-column", "C", "A table's tweets."),
+    ("--label-column", "C", "A table's labels."),
+    ("--split", "TEXT", "What separates the tweets in a cell that holds several."),
+    ("--encoding", "NAME", "A table's encoding, such as cp1252, if it is not UTF-8."),
+)
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),
@@ -109,7 +146,7 @@ training_data_option = click.option(
     type=PATH,
     metavar="DATASET",
     required=True,
-    help="Labelled authors: a PAN folder or zip archive, or a CSV or JSON Lines file.",
+    help="Labelled authors: a PAN folder, a table or export, or a folder or zip of those.",
 )
 dev_option = click.option(
     "--dev", type=PATH, metavar="DATASET", help="A fixed validation set, in place of folds."

@@ -1,10 +1,12 @@
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import click
 
 from irostereo.cli import common
+from irostereo.data.options import TableKeywords, TableOptions
+from irostereo.data.problems import printable, some
 from irostereo.progress import log
 
 
@@ -33,6 +35,7 @@ from irostereo.progress import log
     metavar="DIR",
     help="Write TIRA's evaluation.prototext into DIR.",
 )
+@common.table_options
 def evaluate(
     predictions: Path | None,
     truth: Path | None,
@@ -43,6 +46,7 @@ def evaluate(
     vote: Literal["soft", "hard"],
     as_json: bool,
     prototext: Path | None,
+    **table: Unpack[TableKeywords],
 ) -> None:
     """Score answers against the truth, or any of a model's members without retraining."""
     scores_answers = predictions and truth and not (model or members or vote == "hard")
@@ -54,8 +58,9 @@ def evaluate(
     from irostereo.store import write_text
 
     if predictions and truth:
-        run = scoring.run_from_answers(predictions, truth, columns.split(","))
-        other = scoring.run_from_answers(against, truth, columns.split(",")) if against else None
+        truths, names = scoring.read_truths(truth, TableOptions(**table)), columns.split(",")
+        run = scoring.run_from_answers(predictions, truths, names)
+        other = scoring.run_from_answers(against, truths, names) if against else None
         result = scoring.figures(run, other)
     else:
         folder = find_model(str(model))
@@ -69,7 +74,6 @@ def evaluate(
 
 
 def _as_text(result: dict[str, Any]) -> str:
-    from irostereo.data.truth import some
     from irostereo.report.card import table, with_interval
 
     blocks = []
@@ -84,24 +88,25 @@ def _as_text(result: dict[str, Any]) -> str:
             rows = [
                 [
                     label,
-                    *(f"{one[key]:.4f}" for key in ("precision", "recall", "f1")),
+                    *(f"{figures[key]:.4f}" for key in ("precision", "recall", "f1")),
                     *map(str, column["confusion"][label].values()),
                 ]
-                for label, one in column["classes"].items()
+                for label, figures in column["classes"].items()
             ]
             blocks.append(
                 table(
-                    ["truth", "precision", "recall", "F1", *(f"answered {one}" for one in given)],
+                    [
+                        "truth",
+                        "precision",
+                        "recall",
+                        "F1",
+                        *(f"answered {label}" for label in given),
+                    ],
                     rows,
                 )
             )
             if other := column.get("against"):
-                blocks.append(
-                    f"The other run has accuracy {other['accuracy']:.4f}. "
-                    f"Only this run is right on {other['only_this_right']} authors, "
-                    f"only the other on {other['only_other_right']}: "
-                    f"p = {other['p_value']:.3g} (exact McNemar test)."
-                )
+                blocks.append(_comparison_text(other, part["authors"]))
         for key, meaning in (
             ("missing", "counted as wrong"),
             ("unknown", "not in the truth, so ignored"),
@@ -114,4 +119,24 @@ def _as_text(result: dict[str, Any]) -> str:
         blocks.append(
             f"mean accuracy {result['accuracy']:.4f}, mean macro-F1 {result['macro_f1']:.4f}"
         )
-    return "\n\n".join(blocks)
+    return "\n".join(map(printable, "\n\n".join(blocks).split("\n")))
+
+
+def _comparison_text(other: dict[str, Any], authors: int) -> str:
+    def test(figures: dict[str, Any]) -> str:
+        return (
+            f"this run is right on {figures['only_this_right']} authors, "
+            f"only the other on {figures['only_other_right']}: "
+            f"p = {figures['p_value']:.3g} (exact McNemar test)."
+        )
+
+    text = f"The other run has accuracy {other['accuracy']:.4f}. "
+    if missing := other["missing"]:
+        text += (
+            f"It has no answer for {len(missing)} of the {authors} authors, "
+            f"who count as wrong: {some(missing)}. "
+        )
+    text += f"Only {test(other)}"
+    if (shared := other["answered_by_both"])["authors"] < authors:
+        text += f"\nOf the {shared['authors']} authors that both runs answered, only {test(shared)}"
+    return text

@@ -1,11 +1,12 @@
 import sys
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import click
 
 from irostereo.cli import common
+from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.progress import duration, log
 
 
@@ -19,17 +20,16 @@ from irostereo.progress import duration, log
     required=True,
     envvar="inputDataset",
     show_envvar=True,
-    help="A PAN dataset or language folder, its zip archive, or a CSV or JSON Lines file.",
+    help="A PAN folder, a table or export, or a folder or zip of those.",
 )
 @click.option(
     "-o",
     "--output",
     type=common.PATH,
     metavar="OUTPUT",
-    required=True,
     envvar="outputDir",
     show_envvar=True,
-    help="The folder for the answers.",
+    help="The folder for the answers. Optional beside --scores, --tweet-scores or --report.",
 )
 @click.option(
     "-m",
@@ -56,7 +56,11 @@ from irostereo.progress import duration, log
     metavar="FILE.html",
     help="Also write a page with each author's most telling tweets.",
 )
-@click.option("--lang", metavar="CODE", help="The language of authors that state none.")
+@click.option(
+    "--lang",
+    metavar="CODE",
+    help="The language of authors that state none. It overrules a folder's name.",
+)
 @click.option(
     "--early-exit",
     is_flag=True,
@@ -64,9 +68,10 @@ from irostereo.progress import duration, log
 )
 @common.device_option
 @common.ray_option
+@common.table_options
 def predict(
     dataset: Path,
-    output: Path,
+    output: Path | None,
     model_name: str | None,
     fold: int | None,
     vote: Literal["soft", "hard"],
@@ -78,18 +83,23 @@ def predict(
     early_exit: bool,
     device: str,
     ray: str | None,
+    **table: Unpack[TableKeywords],
 ) -> None:
     """Label each author, as OUTPUT/<lang>/<id>.xml.
 
-    Exit status: 0 if all were answered, 1 if only some were, 2 if none was.
+    Exit status: 0 if all were answered, 1 if an author or a row was lost, 2 if none was.
     """
+    written = [path for path in (output, scores, tweet_scores, report) if path]
+    if not written:
+        raise click.UsageError("give -o / --output, or --scores, --tweet-scores or --report")
     started = time.monotonic()
     from irostereo.api import load
     from irostereo.data.datasets import open_dataset
     from irostereo.ensemble.prediction import Options
-    from irostereo.inference.run import Destinations, label_dataset
+    from irostereo.inference.destinations import Destinations
+    from irostereo.inference.run import label_dataset
 
-    groups = open_dataset(dataset)
+    groups = open_dataset(dataset, TableOptions(**table), lang)
     options = Options(vote, fold, members, report is not None, early_exit, tweet_scores is not None)
     summary = label_dataset(
         load(model_name, device=device),
@@ -109,7 +119,8 @@ def predict(
         summary.authors,
         f" ({counts})" if counts else "",
         duration(time.monotonic() - started),
-        f"; the answers are in {output}" if answered else "",
+        f"; the answers are in {written[0]}" if answered and (output or summary.is_written) else "",
     )
-    if not summary.is_complete:
-        sys.exit(common.SOME_UNANSWERED if answered else common.NOTHING_DONE)
+    # Answers that were to go only into a side file are lost with it.
+    if not answered or not (output or summary.is_written):
+        sys.exit(common.NOTHING_DONE)

@@ -1,8 +1,10 @@
 from pathlib import Path
+from typing import Unpack
 
 import click
 
 from irostereo.cli import common
+from irostereo.data.options import TableKeywords
 from irostereo.progress import log
 
 
@@ -43,6 +45,7 @@ from irostereo.progress import log
 @click.option(
     "--overwrite", is_flag=True, help="Replace the model in MODEL_DIR once the new one is finished."
 )
+@common.table_options
 def train(
     dataset: Path,
     output: Path,
@@ -56,6 +59,7 @@ def train(
     ray: str | None,
     cache: Path | None,
     overwrite: bool,
+    **reading: Unpack[TableKeywords],
 ) -> None:
     """Train a model. Repeat the command to resume a run that was stopped."""
     from irostereo import api
@@ -75,6 +79,7 @@ def train(
         overwrite=overwrite,
         cache=cache,
         ray=ray,
+        **reading,
     )
     log.info("the model is in %s", output)
     for lang, part in model.manifest.languages.items():

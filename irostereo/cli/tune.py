@@ -1,8 +1,10 @@
 from pathlib import Path
+from typing import Unpack
 
 import click
 
 from irostereo.cli import common
+from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.progress import log
 
 
@@ -35,6 +37,7 @@ from irostereo.progress import log
 @common.dev_option
 @common.external_option
 @common.device_option
+@common.table_options
 def tune(
     dataset: Path,
     output: Path,
@@ -45,8 +48,10 @@ def tune(
     dev: Path | None,
     external: tuple[Path, ...],
     device: str,
+    **reading: Unpack[TableKeywords],
 ) -> None:
     """Search for better settings with Ray Tune. Repeat the command to resume or extend it."""
+    from irostereo.data.datasets import Dataset
     from irostereo.parallel.cluster import require_ray
     from irostereo.recipes.loader import load_recipe, parse_assignment
     from irostereo.report.card import table
@@ -57,7 +62,13 @@ def tune(
     fixed = dict(map(parse_assignment, assignments))
     loaded = load_recipe(recipe, fixed)
     space = dict(map(tuning.parse_dimension, search)) or tuning.default_space(loaded, fixed)
-    whole, texts = load_training_data(dataset, loaded, dev=dev, external=external)
+    options = TableOptions(**reading)
+    whole, texts = load_training_data(
+        Dataset(dataset, options),
+        loaded,
+        dev=Dataset(dev, options) if dev else None,
+        external=external,
+    )
     corpora = {lang: tuning.tuning_split(corpus, loaded) for lang, corpus in whole.items()}
     for lang, corpus in corpora.items():
         split = corpus.split(0)
@@ -69,8 +80,8 @@ def tune(
         )
     found = tuning.Search(corpora, loaded, output.resolve(), device, texts).run(space, trials)
     rows = [
-        [f"{one.score:.4f}", f"{one.auc:.4f}", tuning.describe_settings(one.settings)]
-        for one in found
+        [f"{trial.score:.4f}", f"{trial.auc:.4f}", tuning.describe_settings(trial.settings)]
+        for trial in found
     ]
     click.echo(table(["selection score", "ROC-AUC", "settings"], rows))
     log.info("train the best with --recipe %s", output / "recipe.toml")

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from irostereo.data.tables import TEXT_COLUMNS, cell, delimited_rows
+from irostereo.data.delimited import delimited_rows
+from irostereo.data.exports import Export
+from irostereo.data.fields import Picker
+from irostereo.data.header import Wanted
+from irostereo.data.records import BadRow
 from irostereo.errors import DataError
 
-_TEXT_COLUMNS = ("comment_text", *TEXT_COLUMNS)
+_TEXT_COLUMNS = ("comment_text", *Export.text)
 # pandas writes whole numbers with a point once a column has had a gap.
 _LABELS = {"1": 1, "0": 0, "-1": 0, "1.0": 1, "0.0": 0, "-1.0": 0}
 _GIVEAWAY = re.compile(r"#(irony|sarcasm|not)\b", re.IGNORECASE)
@@ -63,7 +67,8 @@ def read_external(paths: Sequence[Path]) -> ExternalData:
         if file.labels:
             continue
         gold = next(
-            (name for name, one in labelled.items() if one.texts.keys() == file.texts.keys()), None
+            (name for name, other in labelled.items() if other.texts.keys() == file.texts.keys()),
+            None,
         )
         if gold is None:
             raise DataError(f"{path}: has no labels; give the gold file with the same rows too")
@@ -81,16 +86,19 @@ def read_external(paths: Sequence[Path]) -> ExternalData:
 
 def _read(path: Path) -> _File:
     file = _File({}, {})
-    # SemEval's .txt files never quote, and some of their tweets begin with a lone quotation mark.
-    for line, row in delimited_rows(path, _TEXT_COLUMNS, quoted=path.suffix.lower() == ".csv"):
+    pick = Picker({"index": ("tweet_index",), "text": _TEXT_COLUMNS, "label": ("label",)})
+    for line, row in delimited_rows(path, Wanted([_TEXT_COLUMNS, ("label",)])):
         where = f"{path}, line {line}"
-        key = (cell(row, ("tweet_index",), where) or "").strip() or str(len(file.texts) + 1)
+        if isinstance(row, BadRow):
+            raise DataError(f"{where}: {row.cause}")
+        cells = {role: values[0] for role, values in pick(row).items()}
+        key = cells.get("index", "").strip() or str(len(file.texts) + 1)
         if key in file.texts:
-            raise DataError(f"{where}: the index {key} is used twice")
-        if (text := cell(row, _TEXT_COLUMNS, where)) is None:
-            raise DataError(f"{where}: the row has no text")
-        file.texts[key] = text.strip()
-        if (label := cell(row, ("label",), where)) is not None:
+            raise DataError(f"{where}: the index {key[:40]!r} is used twice")
+        if "text" not in cells:
+            raise DataError(f"{where}: no text; name its column one of {', '.join(_TEXT_COLUMNS)}")
+        file.texts[key] = cells["text"].strip()
+        if (label := cells.get("label")) is not None:
             if label.strip() not in _LABELS:
                 raise DataError(f"{where}: the label must be 1, 0 or -1, not {label[:40]!r}")
             file.labels[key] = _LABELS[label.strip()]

@@ -1,155 +1,127 @@
-"""CSV and JSON Lines files with one tweet a row."""
+"""A table, or a folder or archive of them, as one dataset."""
 
-import csv
-import io
-import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from irostereo.data.authors import MAX_AUTHOR_BYTES, canonical_id
-from irostereo.data.truth import SEPARATOR, Label, read_utf8
+from irostereo.data.answers import is_scores_file
+from irostereo.data.authors import Group
+from irostereo.data.columns import NoTextError, Owner, first_value
+from irostereo.data.exports import ARCHIVED_ACCOUNT, ARCHIVED_POSTS
+from irostereo.data.fields import values_at
+from irostereo.data.files import File, open_archive, spelt_out, subfolders, suffix, visible
+from irostereo.data.formats import TABLE_SUFFIXES, read_tables
+from irostereo.data.json_files import json_rows
+from irostereo.data.options import TableOptions
+from irostereo.data.problems import Problems, some
+from irostereo.data.records import BadRow
+from irostereo.data.timelines import Timelines
+from irostereo.data.truth import find_truth
+from irostereo.data.values import canonical_id
 from irostereo.errors import DataError
+from irostereo.progress import log
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
-
-# In order of preference, where a table has several.
-AUTHOR_COLUMNS = ("author", "author_id", "user_id", "user", "username", "screen_name")
-TEXT_COLUMNS = ("full_text", "text", "tweet", "tweet_text", "content")
-LANGUAGE_COLUMNS = ("lang", "language")
-
-_LINES_BEFORE_HEADER = 20
-_ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
-
-Row = dict[str, object]
+# Tables that are not read, and that a user would miss.
+_OTHER_SUFFIXES = (".zip", ".xls", ".ods", ".bz2", ".xz", ".zst", ".tar", ".7z", ".rar", ".xml")
+_AFTER_THE_NAME = re.compile(r"(?i)([_/-](tweets|posts|timeline))?\.\w+(\.gz)?$")
 
 
-@dataclass
-class Timeline:
-    id: str
-    line: int
-    tweets: list[str] = field(default_factory=list)
-    languages: Counter[str] = field(default_factory=Counter)
-    label_lines: dict[Label, int] = field(default_factory=dict)
-
-    def main_language(self) -> str | None:
-        # Twitter tags each tweet, and has three-letter codes for "cannot tell" and "no words".
-        tagged = (tag for tag, _ in self.languages.most_common())
-        return next(
-            (tag for tag in tagged if tag and not re.fullmatch("und|zxx|art|q..", tag)), None
-        )
-
-    def only_label(self, path: Path) -> Label | None:
-        first = next(iter(self.label_lines), None)
-        for label, line in self.label_lines.items():
-            if first and str(label).casefold() != str(first).casefold():
-                both = " and ".join(SEPARATOR.join(one) for one in (first, label))
-                raise DataError(f"{path}, line {line}: {self.id} has two labels, {both}")
-        return first
+def is_table(file: File) -> bool:
+    return suffix(file) in TABLE_SUFFIXES or bool(ARCHIVED_POSTS.fullmatch(file.name))
 
 
-def read_table(path: Path) -> list[Timeline]:
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson")
-    rows = _json_rows(path) if is_json else delimited_rows(path, AUTHOR_COLUMNS, TEXT_COLUMNS)
-    timelines: dict[str, Timeline] = {}
-    for line, row in rows:
-        where = f"{path}, line {line}"
-        author_id = canonical_id(cell(row, AUTHOR_COLUMNS, where) or "")
-        text = cell(row, TEXT_COLUMNS, where)
-        if not author_id or text is None:
-            raise DataError(f"{where}: the row has no {'text' if author_id else 'author'}")
-        if _ROUNDED_NUMBER.fullmatch(author_id):
-            raise DataError(
-                f"{where}: a spreadsheet has rounded the id {author_id}, which can merge "
-                "authors; export again with the column formatted as text"
-            )
-        timeline = timelines.setdefault(author_id, Timeline(author_id, line))
-        timeline.tweets.append(text)
-        timeline.languages[(cell(row, LANGUAGE_COLUMNS, where) or "").strip().lower()] += 1
-        if label := (cell(row, ("label",), where) or "").strip():
-            timeline.label_lines.setdefault(tuple(map(canonical_id, label.split(SEPARATOR))), line)
-    if not timelines:
-        raise DataError(f"{path}: no tweets")
-    return list(timelines.values())
+def file_group(file: Path, options: TableOptions, labels_suffice: bool) -> Group:
+    timelines = Timelines(options)
+    _add_files(timelines, [(file, Owner(_author_name(file.name), "file"))], options)
+    return timelines.group(str(file), labels_suffice)
 
 
-def cell(row: Row, names: Iterable[str], where: str) -> str | None:
-    """The value in the first of the columns `names` that the row has."""
-    for name in names:
-        if name in row:
-            if isinstance(value := row[name], dict | list):
-                raise DataError(f"{where}: {name} must be text or a number")
-            return "" if value is None else str(value)
-    return None
+def folder_group(root: File, options: TableOptions, labels_suffice: bool) -> Group | None:
+    """All the tables at any depth. A table of authors and labels, or `truth.txt`, is the truth."""
+    timelines = Timelines(options)
+    unread: list[str] = []
+    files = list(_table_files(root, timelines.errors, unread))
+    if not files and not timelines.errors:
+        return None
+    _add_files(timelines, list(zip(files, _owners(root, files), strict=True)), options)
+    if unread:
+        log.warning("not read: %s", some(unread))
+    group = timelines.group(str(root), labels_suffice)
+    return replace(group, truth=lambda: group.truth() or find_truth(root))
 
 
-def delimited_rows(
-    path: Path, *required: Sequence[str], quoted: bool = True
-) -> Iterator[tuple[int, Row]]:
-    """Rows with their line numbers. The header is the first line with all `required` columns."""
-    lines = io.StringIO(read_utf8(path), newline="")
-    skipped, delimiter, header = _find_header(lines, required, path)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_AUTHOR_BYTES))
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        strict=True,
-    )
-    line = skipped + 1
-    try:
-        for cells in reader:
-            if any(value.strip() for value in cells[len(header) :]) or any(
-                value.strip()
-                for name, value in list(zip(header, cells, strict=False))[1:]
-                if not name
-            ):
-                raise DataError(
-                    f"{path}, line {line}: more cells than named columns; "
-                    f"text that holds {delimiter!r} needs double quotes around it"
-                )
-            if any(map(str.strip, cells)) and list(map(_column_name, cells)) != header:
-                yield line, dict(zip(header, cells, strict=False))
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(f"{path}, line {line}: a double quote is out of place ({error})") from error
-
-
-def _find_header(
-    lines: io.StringIO, required: Sequence[Sequence[str]], path: Path
-) -> tuple[int, str, list[str]]:
-    for number in range(1, _LINES_BEFORE_HEADER + 1):
-        line = lines.readline()[:10_000]
-        for delimiter in ",;\t|":
-            header = [
-                _column_name(name) for name in next(csv.reader([line], delimiter=delimiter), [])
-            ]
-            if all(set(names) & set(header) for names in required):
-                for name in (
-                    name for names in required for name in names if header.count(name) > 1
-                ):
-                    raise DataError(f"{path}, line {number}: two columns are named {name}")
-                return number, delimiter, header
-    wanted = " and ".join(" / ".join(names) for names in required)
-    raise DataError(f"{path}: no header row with the columns {wanted}")
-
-
-def _column_name(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", text.strip().strip('"').lower())
-
-
-def _json_rows(path: Path) -> Iterator[tuple[int, Row]]:
-    # Not splitlines(), which also splits at Unicode separators inside a tweet.
-    for number, line in enumerate(io.StringIO(read_utf8(path), newline=None), start=1):
-        if not line.strip():
-            continue
+def _add_files(
+    timelines: Timelines, files: Sequence[tuple[File, Owner]], options: TableOptions
+) -> None:
+    without_text: dict[str, NoTextError] = {}
+    tables = 0
+    for file, owner in files:
         try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", error)
-            raise DataError(f"{path}, line {number}: malformed JSON: {cause}") from error
-        if not isinstance(row, dict):
-            raise DataError(f"{path}, line {number}: expected one JSON object a line")
-        yield number, {_column_name(key): value for key, value in row.items()}
+            owner = _account(file) or owner
+            for table in read_tables(file, options):
+                tables += 1
+                try:
+                    timelines.add(table, Owner(table.sheet, "file") if table.sheet else owner)
+                except NoTextError as error:
+                    without_text[table.origin] = error
+        except DataError as error:
+            if len(files) == 1:
+                raise
+            timelines.errors.add_message(str(file), str(error))
+    if without_text and len(without_text) == tables:
+        raise next(iter(without_text.values()))
+    if without_text:
+        log.warning("no tweets found in %s", some(list(without_text)))
+
+
+def _table_files(folder: File, errors: Problems, unread: list[str]) -> Iterator[File]:
+    files = [child for child in visible(folder) if not child.is_dir()]
+    if archived := [file for file in files if ARCHIVED_POSTS.fullmatch(file.name)]:
+        yield from archived
+        return
+    for file in files:
+        if suffix(file) == ".zip" and isinstance(file, Path):
+            try:
+                yield from _table_files(open_archive(file), errors, unread)
+            except DataError as error:
+                errors.add_message(str(file), str(error))
+        elif suffix(file) in _OTHER_SUFFIXES:
+            unread.append(str(file))
+        elif is_table(file) and not is_scores_file(file):
+            yield file
+    for child in subfolders(folder):
+        yield from _table_files(child, errors, unread)
+
+
+def _owners(root: File, files: Sequence[File]) -> list[Owner]:
+    """A file's name, or its path where other folders have a file of that name too."""
+    folders = defaultdict(set)
+    for file in files:
+        folders[_author_name(file.name)].add(str(file).removesuffix(file.name))
+    names = [
+        _author_name(str(file).removeprefix(str(root)).replace("\\", "/").lstrip("/"))
+        if len(folders[_author_name(file.name)]) > 1
+        else _author_name(file.name)
+        for file in files
+    ]
+    return [Owner(name, "folder" if len(files) > 1 else "file") for name in names]
+
+
+def _author_name(file_name: str) -> str:
+    return canonical_id(_AFTER_THE_NAME.sub("", file_name))
+
+
+def _account(file: File) -> Owner | None:
+    """The tweets in X's archive have no author: a file beside them names the account."""
+    if suffix(file) != ".js":
+        return None
+    name, paths = ARCHIVED_ACCOUNT
+    folder = spelt_out(cast(File, file.parent))
+    if (folder / name).exists():
+        for _, record in json_rows(folder / name):
+            if not isinstance(record, BadRow) and (found := first_value(values_at(record, paths))):
+                return Owner(found, "account")
+    return Owner((folder.parent if folder.name == "data" else folder).name or "archive", "account")

@@ -60,7 +60,7 @@ def unify_spelling(labels: Sequence[Label]) -> list[Label]:
     """Give values that differ only in letter case their commonest spelling."""
     spellings: dict[tuple[int, str], str] = {}
     for (column, value), _ in Counter(
-        one for label in labels for one in enumerate(label)
+        cell for label in labels for cell in enumerate(label)
     ).most_common():
         spellings.setdefault((column, value.casefold()), value)
     return [

@@ -9,21 +9,20 @@ import numpy as np
 
 from irostereo.data import measures
 from irostereo.data.answers import read_answer
-from irostereo.data.datasets import (
-    FOLDER_LANGUAGES,
-    Truth,
-    find_truth,
-    folder_language,
-    open_dataset,
-    visible,
-)
+from irostereo.data.datasets import open_dataset
+from irostereo.data.files import subfolders
+from irostereo.data.languages import named_language
+from irostereo.data.options import NO_OPTIONS, TableOptions
+from irostereo.data.pan import folder_language
+from irostereo.data.problems import printable
 from irostereo.data.task import column_names, unify_spelling
-from irostereo.data.truth import read_truth, spelled_as
+from irostereo.data.truth import Truth, find_truth, no_truth_error, read_truth, spelled_as
+from irostereo.data.values import canonical_value
 from irostereo.ensemble.held_out import HeldOut
 from irostereo.ensemble.prediction import Options
 from irostereo.ensemble.voting import Vote, choose_members, member_weights
 from irostereo.errors import DataError
-from irostereo.saved.manifest import read_manifest
+from irostereo.saved.manifest import MANIFEST, read_manifest
 from irostereo.store import Array
 
 NO_ANSWER = "(none)"
@@ -43,12 +42,19 @@ class Outcome:
 
 
 Run = dict[str, Outcome]
+Truths = list[tuple[str | None, Truth]]
+"""Each truth with its language, if it is for just one."""
 
 
-def run_from_answers(output: Path, truth_path: Path, columns: Sequence[str]) -> Run:
+def run_from_answers(output: Path, truths: Truths, columns: Sequence[str]) -> Run:
     """As PAN's evaluator does: only `<lang>/` counts, and a missing author is wrong."""
     if not output.is_dir():
         raise DataError(f"{output}: no such folder")
+    if (output / MANIFEST).exists() and not any(output.glob("*/*.xml")):
+        raise DataError(
+            f"{output}: is a model, not a folder of answers. Score its held-out votes with -m, "
+            "or give the output of `irostereo predict`"
+        )
     folders = {path.name: path for path in sorted(output.glob("[a-z][a-z]")) if path.is_dir()}
     if not folders:
         raise DataError(
@@ -56,9 +62,9 @@ def run_from_answers(output: Path, truth_path: Path, columns: Sequence[str]) -> 
         )
     answers = {lang: _read_answers(folder) for lang, folder in folders.items()}
     run = {}
-    for lang, truth in _truths(truth_path):
+    for lang, truth in truths:
         if lang is None:
-            given = {key: one for by_id in answers.values() for key, one in by_id.items()}
+            given = {key: answer for by_id in answers.values() for key, answer in by_id.items()}
         else:
             given = answers.get(lang, {})
         name = lang or "+".join(answers)
@@ -83,13 +89,15 @@ def run_from_model(folder: Path, members: Sequence[str] | None, vote: Vote) -> R
 def figures(run: Run, other: Run | None = None) -> Figures:
     """Everything that `evaluate --json` prints. `other` is a second run on the same authors."""
     languages: Figures = {}
-    for lang, outcome in run.items():
+    # By place, as runs name a truth without a language after the folders that they have.
+    others = list(other.values()) if other else [None] * len(run)
+    for (lang, outcome), second in zip(run.items(), others, strict=True):
         columns = {}
         for at, name in enumerate(outcome.columns):
             truth, answers = outcome.truth[:, at], outcome.answers[:, at]
             columns[name] = _column_figures(truth, answers)
-            if other:
-                columns[name]["against"] = _comparison(truth, answers, other[lang].answers[:, at])
+            if second:
+                columns[name]["against"] = _comparison(truth, answers, second, at)
         languages[lang] = {
             "authors": len(outcome.truth),
             "missing": list(outcome.missing),
@@ -97,7 +105,7 @@ def figures(run: Run, other: Run | None = None) -> Figures:
             "columns": columns,
         }
     cells = [column for part in languages.values() for column in part["columns"].values()]
-    means = {key: float(np.mean([one[key] for one in cells])) for key in ("accuracy", "macro_f1")}
+    means = {key: float(np.mean([cell[key] for cell in cells])) for key in ("accuracy", "macro_f1")}
     return {**means, "languages": languages}
 
 
@@ -126,51 +134,60 @@ def _column_figures(truth: Array, answers: Array) -> Figures:
         "macro_f1": measures.macro_f1(truth, answers),
         "classes": {label: vars(measures.class_figures(truth, answers, label)) for label in labels},
         "confusion": {
-            label: {one: int(np.sum(answers[truth == label] == one)) for one in given}
+            label: {value: int(np.sum(answers[truth == label] == value)) for value in given}
             for label in labels
         },
     }
 
 
-def _comparison(truth: Array, answers: Array, others: Array) -> Figures:
+def _comparison(truth: Array, answers: Array, other: Outcome, column: int) -> Figures:
+    """Over all authors, and over those that both runs answered."""
+    others = other.answers[:, column]
+    both = (answers != NO_ANSWER) & (others != NO_ANSWER)
+    shared = _mcnemar(truth[both], answers[both], others[both])
+    return {
+        "accuracy": measures.accuracy(truth, others),
+        **_mcnemar(truth, answers, others),
+        "missing": list(other.missing),
+        "answered_by_both": {"authors": int(both.sum()), **shared},
+    }
+
+
+def _mcnemar(truth: Array, answers: Array, others: Array) -> Figures:
     only_this = int(np.sum((answers == truth) & (others != truth)))
     only_other = int(np.sum((answers != truth) & (others == truth)))
     return {
-        "accuracy": measures.accuracy(truth, others),
         "only_this_right": only_this,
         "only_other_right": only_other,
         "p_value": measures.mcnemar_p(only_this, only_other),
     }
 
 
-def _truths(path: Path) -> list[tuple[str | None, Truth]]:
+def read_truths(path: Path, options: TableOptions = NO_OPTIONS) -> Truths:
     """The truth alone will do: a test set's authors need not be at hand."""
-    if path.is_file() and path.suffix.lower() == ".txt":
-        lang = path.stem if path.stem in FOLDER_LANGUAGES else folder_language(path.parent)
+    if path.is_file() and path.suffix.lower() == ".txt" and options == NO_OPTIONS:
+        lang = named_language(path.stem) or folder_language(path.parent)
         return [(lang, Truth(str(path), read_truth(path)))]
     found: dict[str | None, Truth | None] = {}
     if path.is_dir():
         found = {
-            file.stem: Truth(str(file), read_truth(file))
+            lang: Truth(str(file), read_truth(file))
             for file in path.glob("??.txt")
-            if file.stem in FOLDER_LANGUAGES
+            if (lang := named_language(file.stem))
         }
         found |= {
-            lang: find_truth(one)
-            for one in visible(path)
-            if one.is_dir() and (lang := folder_language(one))
+            lang: truth
+            for folder in subfolders(path)
+            if (lang := folder_language(folder)) and (truth := find_truth(folder))
         }
-        if not any(found.values()):
+        if not found:
             found = {folder_language(path): find_truth(path)}
     if not any(found.values()):
-        found = {group.lang: group.truth() for group in open_dataset(path)}
-    if not any(found.values()):
-        raise DataError(f"{path}: no truth.txt, <lang>.txt or label column")
-    return [
-        (lang, truth)
-        for lang, truth in sorted(found.items(), key=lambda one: one[0] or "")
-        if truth
-    ]
+        groups = open_dataset(path, options, labels_suffice=True)
+        found = {group.lang: group.truth() for group in groups}
+        if not any(found.values()):
+            raise no_truth_error(str(path), groups[0].columns)
+    return [(lang, truth) for lang in sorted(found, key=str) if (truth := found[lang])]
 
 
 def _read_answers(folder: Path) -> dict[str, dict[str, str]]:
@@ -182,7 +199,7 @@ def _read_answers(folder: Path) -> dict[str, dict[str, str]]:
             )
         answer = read_answer(path)
         if answers.setdefault(answer["id"], answer) is not answer:
-            raise DataError(f"{path}: a second answer for {answer['id']}")
+            raise DataError(f"{path}: a second answer for {printable(answer['id'])}")
     return answers
 
 
@@ -198,8 +215,8 @@ def _outcome(truth: Truth, given: dict[str, dict[str, str]], names: Sequence[str
     spelling = {(at, value.casefold()): value for row in true_rows for at, value in enumerate(row)}
     rows = [[given.get(key, {}).get(column, NO_ANSWER) for column in columns] for key in labels]
     answers = [
-        [spelling.get((at, value.casefold()), value) for at, value in enumerate(row)]
-        for row in rows
+        [spelling.get((at, value.casefold()), value) for at, value in enumerate(values)]
+        for values in (map(canonical_value, row) for row in rows)
     ]
     missing, unknown = sorted(labels.keys() - given.keys()), sorted(given.keys() - labels.keys())
     return Outcome(columns, np.array(true_rows), np.array(answers), missing, unknown)

@@ -1,13 +1,16 @@
 """A trained model: authors in, labels with probabilities out."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
-from irostereo.data.authors import Author, language_code
+from irostereo.data.authors import Author
 from irostereo.data.datasets import Entry, Source, open_dataset
+from irostereo.data.languages import language_code
+from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.ensemble.early_exit import FEWEST_AUTHORS
 from irostereo.ensemble.prediction import Failure, Options, Prediction
 from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_name, member_weights
@@ -37,7 +40,7 @@ class Model:
     @property
     def hardware(self) -> str:
         """The device and precision."""
-        return max((one.hardware for one in self._predictor.ensembles.values()), key=len)
+        return max((part.hardware for part in self._predictor.ensembles.values()), key=len)
 
     def predict(
         self,
@@ -46,20 +49,24 @@ class Model:
         lang: str | None = None,
         vote: Vote = "soft",
         fold: int | None = None,
-        members: Sequence[str] | None = None,
+        members: str | Sequence[str] | None = None,
         explain: bool = False,
         early_exit: bool = False,
         tweet_scores: bool = False,
         ray: str | None = None,
+        **table: Unpack[TableKeywords],
     ) -> list[Prediction]:
         """One prediction for each author, in order. Raises `DataError` for one that is unusable.
 
         `authors` is a dataset's path, or a mapping of author id to tweets. `lang` is the language
         of authors that do not state one. `explain` adds the most telling tweets. `early_exit`
         keeps the full vote for close calls. `tweet_scores` adds each tweet's probabilities.
-        `ray` is a cluster's address, or "local".
+        `ray` is a cluster's address, or "local". `table` says how to read tables; see
+        `TableOptions`. A table's bad rows are logged as errors and left out.
         """
-        entries = [entry for group in open_dataset(authors) for entry in group.entries]
+        groups = open_dataset(authors, TableOptions(**table), lang)
+        entries = [entry for group in groups for entry in group.entries]
+        members = members.split(",") if isinstance(members, str) else members
         options = Options(vote, fold, members, explain, early_exit, tweet_scores)
         predictions = []
         with closing(
@@ -78,6 +85,9 @@ class Model:
     def check(self, options: Options) -> None:
         if options.vote not in VOTES:
             raise RecipeError(f"vote must be soft or hard, not {options.vote!r}")
+        members = options.members or ()
+        if not isinstance(members, Iterable) or not all(isinstance(name, str) for name in members):
+            raise RecipeError(f"members must be a list of names, not {members!r}")
         if options.early_exit and not options.is_calibrated:
             raise RecipeError(
                 "early exits stand for the model's own soft vote, so they cannot be combined "
@@ -117,7 +127,11 @@ class Model:
         recipes = [part.recipe for part in self.manifest.languages.values()]
         cheap = all(recipe.is_cheap for recipe in recipes)
         with spread(self._predictor, ray, device=self._device, cheap=cheap) as workers:
-            size = max(one.authors_per_pass() for it in recipes for one in it.systems.values())
+            size = max(
+                system.authors_per_pass()
+                for recipe in recipes
+                for system in recipe.systems.values()
+            )
             if ray:
                 size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
             jobs = (
@@ -160,7 +174,10 @@ class Model:
         lang = lang or (known[0] if len(known) == 1 else None)
         if lang not in known:
             stated = f"is in {lang!r}" if lang else "states no language (give one with --lang)"
-            raise DataError(f"{entry.origin}: {stated}, and the model knows {', '.join(known)}")
+            advice = "; --lang overrules a folder's name" if author.lang else ""
+            raise DataError(
+                f"{entry.origin}: {stated}, and the model knows {', '.join(known)}{advice}"
+            )
         return replace(author, lang=lang)
 
 

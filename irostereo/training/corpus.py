@@ -12,8 +12,9 @@ import numpy as np
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.authors import Author, is_retweet
 from irostereo.data.datasets import Group, Source, open_dataset
+from irostereo.data.problems import Problems, some
 from irostereo.data.task import Task, infer_task, unify_spelling
-from irostereo.data.truth import SEPARATOR, Label, read_truth, some, spelled_as
+from irostereo.data.truth import SEPARATOR, Label, no_truth_error, read_truth, spelled_as
 from irostereo.ensemble.members import masked
 from irostereo.errors import DataError
 from irostereo.progress import log
@@ -25,7 +26,6 @@ from irostereo.text.masking import looks_masked
 from irostereo.text.timelines import without_retweets
 
 ALWAYS_TRAINS = -1
-_PROBLEMS_SHOWN = 10
 # With fewer, retweets are strays that teach a model nothing about them.
 _LEAST_RETWEETS = 0.01
 _AUTHORS_IDENTIFIED = 100
@@ -86,6 +86,7 @@ def load_corpora(
         # A dev set that is named replaces the one that truth-dev.txt marks.
         is_dev = example.is_dev and dev is None and folds_file is None
         by_language[example.author.lang or assumed].append(example._replace(is_dev=is_dev))
+    _drop_stray_languages(by_language, 2 if dev or folds_file else recipe.folds)
     if dev is not None:
         if folds_file:
             raise DataError("a dev set takes the place of folds, so give either it or a folds file")
@@ -114,6 +115,23 @@ def load_corpora(
     }
 
 
+def _drop_stray_languages(by_language: dict[str, list[_LabelledAuthor]], folds: int) -> None:
+    """Leave out a language that cannot fill the folds of two classes, if another one can."""
+    strays = []
+    for lang, examples in by_language.items():
+        counts = Counter(unify_spelling([example.label for example in examples]))
+        if sum(count >= folds for count in counts.values()) < 2:
+            strays.append(lang)
+    for lang in strays if len(strays) < len(by_language) else ():
+        ids = {example.author.id for example in by_language.pop(lang)}
+        log.warning(
+            "%r has too few authors of two classes to train on, so its %d are left out: %s",
+            lang,
+            len(ids),
+            some(ids),
+        )
+
+
 def assumed_language(authors: Sequence[Author]) -> str:
     """For the authors that state no language: the one that most of them write, else English."""
     unstated = sorted(
@@ -137,11 +155,20 @@ def _examples(source: Source) -> Iterator[_LabelledAuthor]:
     for group in open_dataset(source):
         truth = group.truth()
         if truth is None:
-            raise DataError(f"{group.origin}: no truth.txt, <lang>.txt beside it, or label column")
+            raise no_truth_error(group.origin, group.columns)
         ids = {entry.id for entry in group.entries}
         labels = spelled_as(truth.labels, ids)
         if missing := ids - labels.keys():
-            raise DataError(f"{truth.origin}: no label for {some(missing)}")
+            if not group.columns:
+                raise DataError(f"{truth.origin}: no label for {some(missing)}")
+            log.warning(
+                "%s: %d of %d authors have no label and are left out: %s",
+                group.origin,
+                len(missing),
+                len(ids),
+                some(missing),
+            )
+            group = replace(group, entries=[entry for entry in group.entries if entry.id in labels])
         if unknown := labels.keys() - ids:
             raise DataError(f"{truth.origin}: lists {some(unknown)}, not found in {group.origin}")
         dev_ids = {
@@ -153,17 +180,14 @@ def _examples(source: Source) -> Iterator[_LabelledAuthor]:
 
 def read_all(group: Group) -> list[Author]:
     """Every author, or an error that names all the files to mend."""
-    authors, problems = [], []
+    authors, problems = [], Problems()
     for entry in group.entries:
         try:
             authors.append(entry.read())
         except DataError as error:
-            problems.append(str(error))
+            problems.add_message(entry.origin, str(error))
     if problems:
-        more = len(problems) - _PROBLEMS_SHOWN
-        raise DataError(
-            "\n".join(problems[:_PROBLEMS_SHOWN]) + (f"\nand {more} more" if more > 0 else "")
-        )
+        raise DataError("\n".join(problems.messages()))
     return authors
 
 
@@ -171,14 +195,16 @@ def _corpus(
     examples: list[_LabelledAuthor], recipe: Recipe, folds_file: Path | None, origin: str
 ) -> Corpus:
     # Sorted, so that the same authors give the same model from a folder, an archive or a table.
-    examples = sorted(examples, key=lambda one: one.author.id)
-    authors = [one.author for one in examples]
-    if twice := {key for key, count in Counter(one.id for one in authors).items() if count > 1}:
+    examples = sorted(examples, key=lambda example: example.author.id)
+    authors = [example.author for example in examples]
+    if twice := {
+        key for key, count in Counter(author.id for author in authors).items() if count > 1
+    }:
         raise DataError(
             f"{origin}: {some(twice)} found twice; training and dev sets must share no author"
         )
-    labels = unify_spelling([one.label for one in examples])
-    is_dev = np.array([one.is_dev for one in examples])
+    labels = unify_spelling([example.label for example in examples])
+    is_dev = np.array([example.is_dev for example in examples])
     training_labels = [label for label, dev in zip(labels, is_dev, strict=True) if not dev]
     task = infer_task(training_labels, recipe.columns, recipe.measure, origin)
     task = task.model_copy(update={"by_column": not recipe.flattens_probabilities()})
@@ -201,7 +227,7 @@ def _corpus(
     _check_folds(task, truth, fold_of, str(folds_file or origin))
     _warn_of_copies(authors, fold_of, origin)
     is_masked = looks_masked(
-        tweet for one in examples if not one.is_dev for tweet in one.author.tweets
+        tweet for example in examples if not example.is_dev for tweet in example.author.tweets
     )
     tweets = [tweet for author in authors for tweet in author.tweets]
     retweets = recipe.retweets and sum(map(is_retweet, tweets)) >= _LEAST_RETWEETS * len(tweets)
@@ -238,8 +264,8 @@ def with_copies_together(authors: list[Author], fold_of: Array) -> Array:
     first: dict[frozenset[str], int] = {}
     return np.array(
         [
-            first.setdefault(frozenset(one.tweets), fold)
-            for one, fold in zip(authors, fold_of, strict=True)
+            first.setdefault(frozenset(author.tweets), fold)
+            for author, fold in zip(authors, fold_of, strict=True)
         ]
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from irostereo.data.options import NO_OPTIONS, TableOptions
 from irostereo.recipes.loader import toml_value
 
 
@@ -19,6 +20,7 @@ class Provenance:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     files: Sequence[tuple[str, Path]] = ()
     """Options, each with the file that it was given."""
+    table: TableOptions = NO_OPTIONS
 
     def command(self) -> str:
         words = [
@@ -35,7 +37,7 @@ class Provenance:
             words += ["--set", f"{key}={toml_value(without_local_paths(value))}"]
         for option, path in self.files:
             words += [option, path.resolve().name]
-        return shlex.join(words)
+        return shlex.join([*words, *self.table.as_arguments()])
 
     def dataset_name(self) -> str:
         path = self.dataset.resolve()
