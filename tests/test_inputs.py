@@ -152,6 +152,11 @@ def test_small_tables(name, expected):
     assert {key: author.tweets for key, author in read(name).items()} == expected
 
 
+def test_the_log_says_which_columns_were_taken(predict):
+    result, _ = predict("excel-rounded-id")
+    assert "author from username, text from tweet, language from language" in result.stderr
+
+
 def test_a_bad_row_is_named_and_the_rest_answered(predict):
     result, answered = predict("one-bad-row")
     assert (result.exit_code, answered) == (1, ["a", "b"])

@@ -10,6 +10,7 @@ from irostereo.data.languages import language_code
 from irostereo.data.problems import CONTROL
 from irostereo.data.truth import Truth
 from irostereo.errors import DataError
+from irostereo.progress import log
 
 MAX_AUTHOR_BYTES = 50_000_000
 MAX_TWEET_CHARACTERS = 100_000
@@ -55,6 +56,15 @@ class Group:
     """The columns found, if the authors come from tables."""
     problems: Sequence[str] = ()
     """The rows and files that were lost. They have been logged as errors."""
+    choices: Sequence[str] = ()
+    """Which columns were taken from which tables; see `log_choices`."""
+
+
+def log_choices(groups: Sequence[Group]) -> None:
+    """Apart from reading, so that a run's first line can name its model."""
+    for group in groups:
+        for message in group.choices:
+            log.info("%s", message)
 
 
 def is_retweet(tweet: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from irostereo.data import pan, tables
-from irostereo.data.authors import Author, Entry, Group, make_author
+from irostereo.data.authors import Author, Entry, Group, log_choices, make_author
 from irostereo.data.files import File, open_archive, subfolders, suffix, visible
 from irostereo.data.formats import TABLE_SUFFIXES
 from irostereo.data.languages import language_code
@@ -32,7 +32,9 @@ class Dataset:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return open_dataset(self.source, self.options)
+        groups = open_dataset(self.source, self.options)
+        log_choices(groups)
+        return groups
 
 
 Source = str | os.PathLike[str] | Mapping[str, Iterable[str]] | Dataset

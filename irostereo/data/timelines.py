@@ -174,15 +174,13 @@ class Timelines:
                 )
 
     def group(self, origin: str, labels_suffice: bool = False) -> Group:
-        """Logs which columns were taken and which rows were lost. Call it once, at the end."""
+        """Logs which rows were lost. Call it once, at the end."""
         if not self._timelines and not (labels_suffice and self._labels):
             if self.errors:
                 raise DataError("\n".join(self.errors.messages()))
             raise self._without_text or DataError(f"{origin}: no tweets")
         self._spool.finish()
         self._take_display_names()
-        for message in self._choices.messages():
-            log.info("%s", message)
         for message in self._skipped.messages():
             log.warning("%s", message)
         for message in self.errors.messages():
@@ -190,7 +188,13 @@ class Timelines:
         entries = list(self._timelines.values())
         columns = list(self._columns)
         return Group(
-            origin, None, entries, lambda: self._truth(origin), columns, self.errors.messages()
+            origin,
+            None,
+            entries,
+            lambda: self._truth(origin),
+            columns,
+            self.errors.messages(),
+            self._choices.messages(),
         )
 
     def _take_display_names(self) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from irostereo.data import measures
 from irostereo.data.answers import read_answer
+from irostereo.data.authors import log_choices
 from irostereo.data.datasets import open_dataset
 from irostereo.data.files import subfolders
 from irostereo.data.languages import named_language
@@ -184,6 +185,7 @@ def read_truths(path: Path, options: TableOptions = NO_OPTIONS) -> Truths:
             found = {folder_language(path): find_truth(path)}
     if not any(found.values()):
         groups = open_dataset(path, options, labels_suffice=True)
+        log_choices(groups)
         found = {group.lang: group.truth() for group in groups}
         if not any(found.values()):
             raise no_truth_error(str(path), groups[0].columns)

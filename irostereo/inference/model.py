@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from irostereo.data.authors import Author
+from irostereo.data.authors import Author, log_choices
 from irostereo.data.datasets import Entry, Source, open_dataset
 from irostereo.data.languages import language_code
 from irostereo.data.options import TableKeywords, TableOptions
@@ -65,6 +65,7 @@ class Model:
         `TableOptions`. A table's bad rows are logged as errors and left out.
         """
         groups = open_dataset(authors, TableOptions(**table), lang)
+        log_choices(groups)
         entries = [entry for group in groups for entry in group.entries]
         members = members.split(",") if isinstance(members, str) else members
         options = Options(vote, fold, members, explain, early_exit, tweet_scores)

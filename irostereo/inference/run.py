@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from irostereo.data.answers import AnswerFolder
-from irostereo.data.datasets import Group
+from irostereo.data.authors import Group, log_choices
 from irostereo.data.problems import Problems, some
 from irostereo.ensemble.prediction import FULL_VOTE, Failure, Options, Prediction
 from irostereo.errors import IrostereoError
@@ -59,6 +59,7 @@ def label_dataset(
         "Ray" if ray else model.hardware,
         len(entries),
     )
+    log_choices(groups)
 
     summary, problems = Summary(len(entries)), Problems()
     predictions: list[Prediction] = []
