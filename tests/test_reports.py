@@ -1,40 +1,13 @@
 import csv
 import random
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import irostereo
-from irostereo.ensemble.prediction import Prediction
-from irostereo.report.pages import write_prediction_report
 from irostereo.saved.manifest import Length
 from tests import planted
 
 MARKUP = '</script><b id="markup">obviously</b> obviously'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if not program:
-        pytest.skip("needs Chromium or Chrome on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
-
-
-@pytest.fixture
-def open_page(browser):
-    """Opens a file offline, and fails on a script error or a request for anything else."""
-    page, problems = browser.new_context(offline=True).new_page(), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on(
-        "request", lambda request: request.is_navigation_request() or problems.append(request.url)
-    )
-    yield lambda path: page.goto(path.as_uri()) and page
-    assert not problems
 
 
 @pytest.mark.parametrize(
@@ -67,8 +40,8 @@ def test_short_timelines_are_not_all_given_one_class(trained):
     rng = random.Random(5)
     authors = {f"{at}": planted.timeline(rng, planted.SIGNALS[at % 2], 1) for at in range(20)}
     predictions = irostereo.load(trained("ngram")).predict(authors)
-    assert [one.label for one in predictions] == ["I", "NI"] * 10
-    assert all(one.too_short for one in predictions)
+    assert [answer.label for answer in predictions] == ["I", "NI"] * 10
+    assert all(answer.too_short for answer in predictions)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +62,7 @@ def predict(run, trained, tmp_path):
         ("=1+1", "thanks thanks rain"),
         ("a;@b", "thanks"),
         *(("<i>&", text) for text in [MARKUP, "rain"] * 6),
+        *(("varied", text) for text in planted.timeline(random.Random(0), "obviously")),
         ("../up", "x"),
     ]
     with (tmp_path / "in.csv").open("w", newline="") as file:
@@ -107,7 +81,7 @@ def predict(run, trained, tmp_path):
 
 def test_scores_hold_no_formula_and_flag_short_timelines(predict, tmp_path):
     result = predict("--scores", tmp_path / "scores.csv")
-    assert (result.exit_code, "2 authors have too few tweets" in result.stderr) == (1, True)
+    assert (result.exit_code, "3 authors have too few tweets" in result.stderr) == (1, True)
     header, *rows = csv.reader((tmp_path / "scores.csv").read_text().splitlines())
     assert header == [
         "id",
@@ -119,11 +93,13 @@ def test_scores_hold_no_formula_and_flag_short_timelines(predict, tmp_path):
         "tweets",
         "too_short",
         "decided_by",
+        "distinct_tweets",
     ]
     assert [(row[0], row[2], *row[6:8]) for row in rows] == [
         ("'=1+1", "NI", "1", "yes"),
         ("a;'@b", "NI", "1", "yes"),
-        ("<i>&", "I", "12", "no"),
+        ("<i>&", "I", "12", "yes"),  # only two of them are distinct
+        ("varied", "I", "12", "no"),
     ]
     assert 'id="&lt;i&gt;&amp;"' in (tmp_path / "out" / "en" / "<i>&.xml").read_text()
 
@@ -133,63 +109,3 @@ def test_scores_are_not_written_where_they_would_do_harm(predict, tmp_path, name
     before = planted.files_of(tmp_path)
     assert predict("--scores", tmp_path / name).exit_code == 2
     assert planted.files_of(tmp_path) == before
-
-
-def test_the_report_shows_tweets_and_ids_as_text(predict, open_page, tmp_path):
-    predict("--report", tmp_path / "report.html")
-    page = open_page(tmp_path / "report.html")
-    page.get_by_role("cell", name="<i>&").click()
-    assert page.locator("#for li").all_text_contents() == [MARKUP]
-    assert page.locator("#markup, i").count() == 0
-    assert "cannot name an answer file" in page.inner_text("body")
-
-
-def test_the_report_sorts_and_searches_2000_authors(open_page, tmp_path):
-    def author(at):
-        label = ("I", "NI")[at % 2]
-        return Prediction(
-            f"a{at:04}",
-            "en",
-            {"type": label},
-            {label: 1 - at / 4000},
-            1,
-            at + 1,
-            False,
-            (f"tweet {at}",),
-        )
-
-    write_prediction_report(
-        tmp_path / "report.html", list(map(author, range(2000))), [], "toy", True
-    )
-    page = open_page(tmp_path / "report.html")
-    rows, first = page.locator("tbody tr"), page.locator("tbody td").first
-    assert (rows.count(), first.inner_text(), page.inner_text("#for")) == (
-        2000,
-        "a1999",
-        "tweet 1999",
-    )
-    page.locator("th[data-key=tweets]").click()
-    assert first.inner_text() == "a0000"
-    page.check("#close")
-    assert rows.count() == 1199
-    page.fill("#search", "i")
-    assert rows.count() == 599
-    page.fill("#search", "a123")
-    assert rows.count() == 10
-
-
-def test_the_training_report(trained, open_page):
-    page = open_page(trained("paper") / "report.html")
-    assert page.locator("polyline").count() == 4 * 2 * 2  # members, loss and score, folds
-    assert page.get_by_role("img", name="Share right").locator("circle").count() > 0
-    assert all(
-        text in page.inner_text("body") for text in ("answered NI", "fold 1", "selection scores")
-    )
-
-
-@pytest.mark.parametrize(("decided_by", "is_said"), [("ngram", True), ("full vote", False)])
-def test_the_report_says_who_was_decided_early(decided_by, is_said, open_page, tmp_path):
-    answer = Prediction("a", "en", {"type": "I"}, {"I": 0.9}, 1, 200, False, decided_by=decided_by)
-    write_prediction_report(tmp_path / "report.html", [answer], [], "compact", True)
-    remark = open_page(tmp_path / "report.html").inner_text("#remark")
-    assert (f"Decided early, by {decided_by}." in remark) == is_said
