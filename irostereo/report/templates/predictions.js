@@ -34,11 +34,11 @@ let selected = 0;
 
 function cellsOf(author, column) {
   const choice = choiceOf(author, column);
-  if (!choice) return [element("td", ""), element("td", "")];
+  if (!choice) return [element("td", "value"), element("td", "figure")];
   const [[value, share], [rival, rivalShare]] = choice.probabilities;
   const meaning = meaningsFitRows && element("small", "", meanings.get(value));
   const figures = author.distinct ? [probability(share), element("small", "", `${rival} ${probability(rivalShare)}`)] : ["unknown"];
-  return [element("td", "", element("span", `key ${colour(value)}`, value), meaning), element("td", "figure", ...figures)];
+  return [element("td", "value", element("span", `key ${colour(value)}`, value), meaning), element("td", "figure", ...figures)];
 }
 
 function rowOf(author) {
