@@ -103,16 +103,16 @@ def fits(page, selector="html"):
 
 def test_the_command_shows_tweets_and_ids_as_text(run, trained, open_page, tmp_path):
     texts = [MARKUP, "obviously fish &amp; chips &lt;3", "thanks &lt;b&gt;rain"]
-    rows = [*(("<i>&", text) for text in texts), ("../<u>up", "x")]
+    rows = [*(("<i>&", text) for text in texts), ("<u>\a", "x")]
     table, path = planted.write_table(tmp_path / "in.csv", "author,text", rows), tmp_path / "r.html"
     run("predict", "-i", table, "-o", tmp_path / "out", "-m", trained("ngram"), "--report", path)
     assert b'<meta name="generator" content="irostereo predict">' in path.read_bytes()[:1000]
     page = open_page(path)
     shown = {MARKUP, "obviously fish & chips <3", "thanks <b>rain"}
     assert set(page.locator(".tweet").all_text_contents()) == shown
-    assert ids(page) == ["<i>&", "../<u>up"]
+    assert ids(page) == ["<i>&", "<u>\a"]
     assert page.locator("#markup, i, u, .tweet *").count() == 0
-    assert "cannot name an answer file" in page.inner_text("tbody")
+    assert "holds control characters" in page.inner_text("tbody")
 
 
 def test_labels_are_text_in_both_reports(report, open_page, tmp_path):

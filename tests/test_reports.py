@@ -63,7 +63,7 @@ def predict(run, trained, tmp_path):
         ("a;@b", "thanks"),
         *(("<i>&", text) for text in [MARKUP, "rain"] * 6),
         *(("varied", text) for text in planted.timeline(random.Random(0), "obviously")),
-        ("../up", "x"),
+        ("unusable\a", "x"),
     ]
     with (tmp_path / "in.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("author", "text"), *rows])
