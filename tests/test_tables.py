@@ -239,7 +239,7 @@ def test_a_truth_file_cannot_expand_without_limit(tmp_path, monkeypatch, filling
         open_dataset(tmp_path / "t.zip")[0].truth()
 
 
-@pytest.mark.parametrize("label", ["NaN", "NA", "I\x07"])
+@pytest.mark.parametrize("label", ["NaN", "NA", "n/a", "#DIV/0!", "I\x07"])
 def test_what_cannot_be_a_class(tmp_path, label):
     (tmp_path / "truth.txt").write_text(f"a:::I\nb:::{label}\n")
     with pytest.raises(DataError, match="line 2"):

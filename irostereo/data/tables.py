@@ -71,7 +71,7 @@ def _add_files(
             if len(files) == 1:
                 raise
             timelines.errors.add_message(str(file), str(error))
-    if without_text and len(without_text) == tables:
+    if without_text and len(without_text) == tables and not timelines.errors:
         raise next(iter(without_text.values()))
     if without_text:
         log.warning("no tweets found in %s", some(list(without_text)))

@@ -5,9 +5,8 @@ import re
 import unicodedata
 
 # What pandas, R, databases and spreadsheets write in place of a value. `None` can be a class.
-MISSING = frozenset(
-    ["", "NaN", "nan", "NA", "<NA>", "N/A", "#N/A", "#NAME?", "#VALUE!", "NULL", "null", "\\N"]
-)
+_MARKS = r"NaN nan NA <NA> N/A n/a NULL null \N #N/A #NAME? #VALUE! #DIV/0! #REF! #NUM! #ERROR!"
+MISSING = frozenset(["", *_MARKS.split()])
 ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 # A spreadsheet keeps 15 digits of a number.
 LARGEST_EXACT_NUMBER = 10**15
