@@ -180,6 +180,7 @@ def test_every_form_of_input_gives_the_same_authors(tmp_path_factory, authors, d
         ("t.csv", b"author,text,label\na,b,I\x01", "line 2: the label .* holds a control"),
         ("t.csv", "author,text\na,b".encode("utf-16"), "not UTF-8 .* --encoding"),
         ("t.csv", b"", "no tweets"),
+        ("t.csv", b"Export\nwho,what\na,text\nb,hi", "the columns are who, what"),
         ("t.csv.gz", b"author,text", "cannot be read"),
         ("t.parquet", b"author,text", "cannot be read as Parquet"),
         ("t.xlsx", b"author,text", "cannot be read"),

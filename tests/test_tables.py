@@ -160,6 +160,12 @@ def test_json_documents(tmp_path, monkeypatch, document, expected, indent):
     assert (timelines(group), group.problems) == ({"a": expected}, [])
 
 
+def test_json_lines_that_were_joined_without_a_line_break(tmp_path):
+    first, second, third = (json.dumps({"author": "a", "text": text}) for text in "xyz")
+    (tmp_path / "t.jsonl").write_text(f"{first}\n{second}{third}\n")
+    assert timelines(open_dataset(tmp_path / "t.jsonl")[0]) == {"a": ["x", "y", "z"]}
+
+
 def test_a_path_through_a_list():
     records = [{"id": "a", "said": [{"id": 1, "words": "x"}, {"id": 2, "words": "y"}]}]
     options = TableOptions(author_column="id", text_column="said.words")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import median_high
 from typing import Any
 
 from irostereo.data.exports import EXPORTS, Export, Paths
@@ -52,7 +53,7 @@ def with_header(
     if not tops:
         yield from ((number, bad) for number, bad in first if isinstance(bad, BadRow))
         return
-    at = max(tops, key=lambda at: (wanted.likeness(tops[at])[:2], _rank(tops[at], wanted)))
+    at = _header_place(tops, wanted)
     if wanted.is_numbered:
         header = [str(place + 1) for place in range(max(map(len, tops.values())))]
         # Numbers can be given for a table with a header too, which is then no tweet.
@@ -80,9 +81,15 @@ def with_header(
             yield number, dict(zip(header, cells, strict=False))
 
 
-def _rank(cells: Cells, wanted: Wanted) -> tuple[bool, int]:
-    """A row with a known name is the header; without any, the first row that is no title."""
-    return _is_known(cells, wanted), min(sum(map(_is_filled, cells)), 2)
+def _header_place(tops: dict[int, Cells], wanted: Wanted) -> int:
+    """The first row with the wanted columns; failing that, the best up to the first full row."""
+    for at, cells in tops.items():
+        if wanted.likeness(cells)[0]:
+            return at
+    widths = {at: sum(map(_is_filled, cells)) for at, cells in tops.items()}
+    usual = median_high(widths.values())
+    last = next(at for at, width in widths.items() if width >= usual)
+    return max((at for at in tops if at <= last), key=lambda at: (wanted.likeness(tops[at]), at))
 
 
 def _names_text(cells: Cells) -> bool:

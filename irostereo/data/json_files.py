@@ -49,7 +49,11 @@ def _by_line(pieces: Iterator[str]) -> Iterator[tuple[int, Any]]:
             try:
                 yield number, _DECODER.decode(text)
             except (ValueError, RecursionError) as error:
-                yield number, _malformed(error)
+                if getattr(error, "msg", "") == "Extra data":
+                    # Files without a final line break were joined, or none was ever written.
+                    yield from ((number, value) for _, value in _by_value(iter([text])))
+                else:
+                    yield number, _malformed(error)
 
 
 def _by_value(pieces: Iterator[str]) -> Iterator[tuple[int, Any]]:
