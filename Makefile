@@ -3,7 +3,7 @@ DOCKER ?= docker
 IMAGE ?= irostereo
 BIN := .venv/bin
 
-.PHONY: predict test lint bench submission docker docker-cpu docker-test
+.PHONY: predict test lint bench gpu-check submission docker docker-cpu docker-test
 
 predict: .venv/.installed
 	$(BIN)/python predict.py -i tests/sample -o out
@@ -21,6 +21,9 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-dev
 	@test -n "$(DATA)" || { echo "usage: make bench DATA=pan22-irony/en [PARTS='ngram early']" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.speed "$(DATA)" $(PARTS)
+
+gpu-check: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.gpu
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -43,7 +43,9 @@ def transformer(folder: str, output: str, encoder: str, procedure: str, device: 
             segments[name] = tokenizer(texts, truncation=True, max_length=500)["input_ids"]
     votes = dict.fromkeys(segments, 0)
     for _ in range(1 if procedure == "once" else 16):
-        model = AutoModelForSequenceClassification.from_pretrained(encoder, dtype=torch.float32)
+        model = AutoModelForSequenceClassification.from_pretrained(
+            encoder, dtype=torch.float32, use_kernels=False
+        )
         model.to(device).eval()
         for name, rows in segments.items():
             for at in range(0, len(rows), 4):

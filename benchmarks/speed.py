@@ -28,7 +28,7 @@ def _same(first: Sequence[str], second: Sequence[str]) -> str:
 
 def _encoder(name: str) -> str:
     """In another process, because a child's peak memory counts from the size of this one."""
-    code = f"from irostereo.hub import fetch_encoder; print(fetch_encoder({name!r}))"
+    code = f"from irostereo.nn.hub import locate_encoder; print(locate_encoder({name!r})[0])"
     return python("-c", code).printed.strip()
 
 

@@ -24,7 +24,9 @@ _WARM_UP = 2
 
 
 def plain(encoder: str, device: str, segments: torch.Tensor, stepped: Callable[[], None]) -> None:
-    model = AutoModelForSequenceClassification.from_pretrained(encoder, dtype=torch.float32)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        encoder, dtype=torch.float32, use_kernels=False
+    )
     optimizer = torch.optim.AdamW(model.to(device).train().parameters(), 2e-5)
     for batch in segments.to(device).split(4):
         optimizer.zero_grad()
@@ -55,7 +57,7 @@ def ours(encoder: str, device: str, segments: torch.Tensor, stepped: Callable[[]
     )
 
 
-def main(side: str, encoder: str, device: str, steps: int) -> None:
+def seconds(side: str, encoder: str, device: str, steps: int) -> float:
     ends = []
 
     def stepped() -> None:
@@ -65,8 +67,8 @@ def main(side: str, encoder: str, device: str, steps: int) -> None:
 
     segments = torch.randint(5, 1000, (4 * (_WARM_UP + steps), 500))
     {"plain": plain, "ours": ours}[side](encoder, device, segments, stepped)
-    print((ends[-1] - ends[_WARM_UP - 1]) / steps)
+    return (ends[-1] - ends[_WARM_UP - 1]) / steps
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:4], int(sys.argv[4]))
+    print(seconds(*sys.argv[1:4], int(sys.argv[4])))

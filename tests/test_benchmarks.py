@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from benchmarks import plain, rate, speed, step
+from benchmarks import gpu, plain, rate, speed, step
 from benchmarks.harness import Bench
 from tests import planted
+from tests.pretend_card import pretend_card
 
 
 def test_the_scikit_learn_baseline_labels_authors(dataset, unseen, tmp_path):
@@ -62,6 +63,26 @@ def test_a_benchmark_prints_its_row(dataset, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(Bench, "authors", lambda self, count: authors(self, min(count, 30)))
     speed.ngram(Bench(dataset / "en", tmp_path))
     assert capsys.readouterr().out.splitlines()[-1].startswith("| `ngram` against scikit-learn |")
+
+
+def test_the_gpu_check_skips_without_a_card(capsys, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert gpu.main() == 0
+    assert capsys.readouterr().out.startswith("skipped: ")
+
+
+def test_the_gpu_benchmarks_run_on_a_pretend_card(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("torch.cuda.synchronize", lambda: None)
+    shape = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    gpu.write_random_encoder(tmp_path, shape)
+    with pretend_card():
+        gpu.attention_shapes(tmp_path, "cuda", 2)
+        gpu.training_steps(tmp_path, "cuda", 1)
+    assert len(re.findall(r"\d\.\d{3}", capsys.readouterr().out)) == 6
+
+
+def test_a_benchmark_finds_its_encoder(encoder):
+    assert speed._encoder(str(encoder)) == str(encoder)
 
 
 def test_the_rate_is_given_plain_and_packed(capsys):

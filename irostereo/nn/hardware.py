@@ -3,10 +3,11 @@
 import os
 import re
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from inspect import getmembers, isfunction
 from typing import TypeVar
 
 import joblib
@@ -21,6 +22,8 @@ Module = TypeVar("Module", bound=torch.nn.Module)
 # Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# What torch's allocator says, and what the driver, cuBLAS and cuDNN say when theirs fail.
+_NO_MEMORY = re.compile("CUDA (error: )?out of memory|ALLOC(ATION)?_FAILED")
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,35 @@ class Hardware:
         return f"{self.name}, {precision}"
 
     def place(self, module: Module) -> Module:
-        try:
-            return module.to(self.device)
-        except torch.OutOfMemoryError as error:
-            raise DeviceError(f"the model does not fit on {self.name}; use --device cpu") from error
+        return module.to(self.device)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+
+class OutOfDeviceMemory(DeviceError):
+    """The GPU cannot hold what is asked of it."""
+
+
+@contextmanager
+def _memory_checked() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not (isinstance(error, torch.OutOfMemoryError) or _NO_MEMORY.search(str(error))):
+            raise
+        raise OutOfDeviceMemory(
+            "the GPU has too little memory for this model, even with the smallest batch; "
+            "free its memory or use --device cpu"
+        ) from None
+
+
+def explains_lack_of_memory(system: type[T]) -> type[T]:
+    """Any step on a GPU can be the one that fills it, so every public method is covered."""
+    for name, method in getmembers(system, isfunction):
+        if not name.startswith("_"):
+            setattr(system, name, _memory_checked()(method))
+    return system
 
 
 class ShrinkingBatch:
@@ -58,13 +83,12 @@ class ShrinkingBatch:
     def run(self, work: Callable[[int], T]) -> T:
         while True:
             try:
-                return work(self.size)
-            except torch.OutOfMemoryError:
+                with _memory_checked():
+                    return work(self.size)
+            # Also from a batch within `work` that can shrink no further.
+            except OutOfDeviceMemory:
                 if self.size <= self._smallest:
-                    raise DeviceError(
-                        "the GPU ran out of memory with the smallest batch; "
-                        "free its memory or use --device cpu"
-                    ) from None
+                    raise
             # Outside the handler, whose traceback would keep the failed batch alive.
             self.size = max(self.size // 2, self._smallest)
             torch.cuda.empty_cache()

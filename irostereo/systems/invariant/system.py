@@ -7,7 +7,7 @@ import numpy as np
 from irostereo.classical.classifiers import class_probabilities
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.authors import Author
-from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
 from irostereo.progress import Advance, Epoch, log
 from irostereo.store import Array, Arrays, read_arrays, write_arrays
 from irostereo.systems.base import Context, Outputs, Slot, Split, System
@@ -22,6 +22,7 @@ _MASKING_PARTS = 3
 _TOTAL_VARIANCE = 50.0
 
 
+@explains_lack_of_memory
 class InvariantSystem(System):
     """Fagni and Tesconi (2019)."""
 

@@ -11,7 +11,7 @@ from irostereo.data.authors import Author
 from irostereo.errors import ModelError
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.encoder_store import EncoderStore
-from irostereo.nn.hardware import choose_hardware, token_batch
+from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory, token_batch
 from irostereo.nn.layers import ExactLinear
 from irostereo.nn.loop import seeded
 from irostereo.nn.packed import pack_linears
@@ -29,6 +29,7 @@ from irostereo.text.segments import MARKER_TOKENS
 from irostereo.text.timelines import has_words
 
 
+@explains_lack_of_memory
 class IronySystem(System):
     """Reads each distinct text of an author once, and no text without words."""
 

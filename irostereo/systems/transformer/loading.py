@@ -62,7 +62,7 @@ class Loader:
         return EmbeddingCnn(source.embedding_size, classes, self._settings.conv)
 
     def classifier(self, slot: Slot) -> SegmentClassifier:
-        """A trained one, for inference alone."""
+        """A trained one, for inference alone. It is still on the CPU."""
         top = self._encoder.top(load_as=self._hardware.dtype)
         classifier = self.new_classifier(top, 2 if slot == EXT else None)
         load_weights(classifier, self._context.file(slot))
@@ -73,7 +73,7 @@ class Loader:
                 weight.data = weight.data.flip(0)
         if top:
             pack_linears(top, self._hardware)
-        return self._hardware.place(classifier)
+        return classifier
 
     def groups(self, slots: Sequence[Slot]) -> list[list[Slot]]:
         """The slots, in groups that fit in memory."""
@@ -85,28 +85,38 @@ class Loader:
         ]
 
     def in_turn(self, groups: list[list[Slot]]) -> Iterator[LoadedSources]:
-        """A lone group stays loaded. On a GPU, the next group loads while one runs."""
+        """A lone group stays loaded. Of several, the device holds one at a time."""
         if groups != [self._in_memory[0]]:
             self.forget()
         if len(groups) == 1:
             if not self._in_memory[0]:
-                self._in_memory = (groups[0], self._load(groups[0]))
+                self._in_memory = (groups[0], self._placed(self._load(groups[0])))
             yield self._in_memory[1]
-        elif self._hardware.device.type not in _LOADS_AHEAD:
-            for members in map(self._load, groups):
-                yield members
-                # The caller still holds them, and the next group should reuse their memory.
-                members.clear()
-        else:
-            with ThreadPoolExecutor(1) as loader:
-                coming = loader.submit(self._load, groups[0])
-                for following in [*groups[1:], []]:
-                    members = coming.result()
-                    coming = loader.submit(self._load, following)
-                    yield members
+            return
+        loads_ahead = self._hardware.device.type in _LOADS_AHEAD
+        for members in self._load_ahead(groups) if loads_ahead else map(self._load, groups):
+            yield self._placed(members)
+            # The caller still holds them, and the next group should reuse their memory.
+            members.clear()
 
     def forget(self) -> None:
         self._in_memory = ([], {})
+
+    def _load_ahead(self, groups: list[list[Slot]]) -> Iterator[LoadedSources]:
+        """The next group is read into main memory while one runs."""
+        with ThreadPoolExecutor(1) as loader:
+            coming = loader.submit(self._load, groups[0])
+            for following in [*groups[1:], []]:
+                members = coming.result()
+                coming = loader.submit(self._load, following)
+                yield members
+
+    def _placed(self, members: LoadedSources) -> LoadedSources:
+        for classifier, cnn, _ in members.values():
+            self._hardware.place(classifier)
+            if cnn:
+                self._hardware.place(cnn)
+        return members
 
     def _load(self, slots: list[Slot]) -> LoadedSources:
         loaded = {}
@@ -114,6 +124,5 @@ class Loader:
             classifier, cnn = self.classifier(source), None
             if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
                 load_weights(cnn := self.new_cnn(classifier), self._context.file(conv))
-                self._hardware.place(cnn)
             loaded[source] = LoadedSource(classifier, cnn, reads_segments=source != EXT)
         return loaded

@@ -11,7 +11,7 @@ from irostereo.data.authors import Author
 from irostereo.data.external import ExternalData
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.encoder_store import EncoderStore
-from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
@@ -33,6 +33,7 @@ from irostereo.systems.transformer.training import Trainer
 from irostereo.text.schemes import SCHEMES
 
 
+@explains_lack_of_memory
 class TransformerSystem(System):
     """Yu, Boenninghoff and Kolossa (2022)."""
 
@@ -77,7 +78,7 @@ class TransformerSystem(System):
                 self._settings, self._context.task, self._reader, self._hardware, rng, advance
             )
             if slot.member == "conv":
-                source = self._loader.classifier(source_of(slot))
+                source = self._hardware.place(self._loader.classifier(source_of(slot)))
                 model = cnn = self._hardware.place(self._loader.new_cnn(source))
                 history = trainer.fit_cnn(
                     cnn, source, *split.for_stage(self._settings.conv.training, split_seed)

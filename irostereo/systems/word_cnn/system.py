@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from irostereo.classical.tfidf import frequent_hashes, look_up
 from irostereo.data.authors import Author
 from irostereo.nn.attribution import row_attributions
-from irostereo.nn.hardware import choose_hardware
+from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
 from irostereo.nn.layers import ConvolutionHead
 from irostereo.nn.loop import fit, seeded
 from irostereo.nn.losses import WeightedLoss
@@ -49,6 +49,7 @@ class WordCnn(nn.Module):
         return torch.stack([self.head(tokens) for tokens in embedded])
 
 
+@explains_lack_of_memory
 class WordCnnSystem(System):
     """One CNN for each fold."""
 
