@@ -12,6 +12,9 @@ RUN pip install --no-cache-dir ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"
 COPY pyproject.toml README.md predict.py train.py ./
 COPY irostereo irostereo
 COPY models models
+# git tracks the record of a staged model but not its weights, and ours must not take its place.
+RUN [ ! -e models/submission.json ] || cmp -s models/submission.json models/submission/manifest.json \
+    || { echo "error: models/submission is missing or changed; run make submission MODEL=..." >&2; exit 1; }
 # The usual cache, because TIRA mounts hub models there. It is opened to every user for --user.
 ENV HF_HUB_CACHE=/root/.cache/huggingface/hub
 RUN pip install --no-cache-dir --no-deps --editable . \

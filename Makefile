@@ -2,6 +2,10 @@ PYTHON ?= python3
 DOCKER ?= docker
 IMAGE ?= irostereo
 BIN := .venv/bin
+# TIRA's machines are linux/amd64. An empty PLATFORM builds for this machine.
+MACHINE := $(shell uname -m)
+PLATFORM ?= $(if $(filter x86_64 amd64,$(MACHINE)),,linux/amd64)
+BUILD = $(DOCKER) build $(addprefix --platform ,$(PLATFORM))
 
 .PHONY: predict test lint bench gpu-check submission docker docker-cpu docker-test
 
@@ -9,7 +13,7 @@ predict: .venv/.installed
 	$(BIN)/python predict.py -i tests/sample -o out
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -p tests.without_gensim
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -40,10 +44,10 @@ submission:
 	@sh docker/stage-model.sh "$(MODEL)"
 
 docker: submission
-	$(DOCKER) build --tag $(IMAGE) .
+	$(BUILD) --tag $(IMAGE) .
 
 docker-cpu: submission
-	$(DOCKER) build --build-arg TORCH_INDEX_URL=https://download.pytorch.org/whl/cpu --tag $(IMAGE) .
+	$(BUILD) --build-arg TORCH_INDEX_URL=https://download.pytorch.org/whl/cpu --tag $(IMAGE) .
 
 # Tests the image that was built last, so that it can be the one you submit.
 docker-test:

@@ -2,7 +2,6 @@ import shutil
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -79,7 +78,7 @@ def test_the_nine_cells_share_their_stages(trained):
 @pytest.mark.parametrize("name", ["vectors.bin", "vectors.txt", "vectors.bin.gz"])
 def test_the_model_does_not_need_the_word2vec_file_again(name, dataset, unseen, encoder, tmp_path):
     words = [word.title() for word in planted.SIGNALS] + planted.FILLER
-    vectors = KeyedVectors(8)
+    vectors = pytest.importorskip("gensim.models").KeyedVectors(8)
     vectors.add_vectors(words, np.random.default_rng(0).normal(size=(len(words), 8)))
     vectors.save_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     settings = {

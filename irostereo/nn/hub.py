@@ -23,6 +23,8 @@ _SMALL_FILES = [
 ]
 # bertweet has only the second, which transformers reads with torch's loader for plain tensors.
 _WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
+# Any one of these sets of files makes a tokenizer.
+_VOCABULARIES = (["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 
 
 def locate_encoder(reference: str) -> tuple[Path, str | None]:
@@ -51,11 +53,15 @@ def _quiet() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _has(folder: Path, *patterns: str) -> bool:
+    return all(any(path.is_file() for path in folder.glob(pattern)) for pattern in patterns)
+
+
 @_quiet()
 def fetch_encoder(reference: str) -> Path:
     """Uses the network only for what is not in the cache."""
     name, _, revision = reference.partition("@")
-    failure: object = "it has no weights for PyTorch"
+    failure: object = "it lacks a config, a tokenizer or weights for PyTorch"
     for cached in (True, False):
         if not cached:
             logging.getLogger("irostereo").info("downloading the encoder %s", name)
@@ -77,7 +83,7 @@ def fetch_encoder(reference: str) -> Path:
             except Exception as error:
                 failure = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
                 break
-            if (folder / weights).is_file() and (folder / "config.json").is_file():
+            if any(_has(folder, "config.json", weights, *files) for files in _VOCABULARIES):
                 return folder
     raise ModelError(
         f"the encoder {reference} is not in the Hugging Face cache and could not be downloaded "
