@@ -45,7 +45,7 @@ def attention_shapes(folder: Path, device: str, count: int) -> None:
     """If cuDNN plans anew for each shape, only its first pass is slow."""
     hardware = choose_hardware(device)
     stack = Encoder(folder, EncoderSettings(encoder="random")).whole()
-    stack.to(hardware.device, hardware.dtype)
+    hardware.place(stack.for_inference(hardware))
     batches = [
         Sequences.join(torch.randint(5, 1000, (length,)) for length in (longest, 40, 30, 20))
         for longest in range(64, 64 + count + 1)

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo.errors import ModelError, RecipeError
+from irostereo.nn.bert_stack import pack
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.hub import locate_encoder
-from irostereo.nn.stack import FIRST_TOKENS, pack
+from irostereo.nn.stack import FIRST_TOKENS
 from irostereo.systems.transformer.networks import SegmentClassifier
 from irostereo.systems.transformer.settings import TransformerSettings
 from tests import planted

@@ -4,9 +4,11 @@ import shutil
 
 import huggingface_hub
 import pytest
+import transformers
 from huggingface_hub.utils import filter_repo_objects
 
-from irostereo.errors import ModelError
+import irostereo
+from irostereo.errors import ModelError, RecipeError
 from irostereo.nn import hub
 
 COMMIT = "0" * 40
@@ -57,3 +59,14 @@ def test_without_its_tokenizer_an_encoder_is_not_ready_for_offline_use(left, onl
     online.clear()
     with pytest.raises(ModelError, match="no network"):
         hub.fetch_encoder(NAME)
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "t5", "vit"])
+def test_what_is_no_text_encoder_is_refused_before_its_weights_are_fetched(
+    kind, online, snapshot, encoder, dataset, tmp_path
+):
+    online[0] = shutil.copytree(encoder, tmp_path / "other")
+    transformers.AutoConfig.for_model(kind).save_pretrained(online[0])
+    with pytest.raises(RecipeError, match=f"is a {kind} model, not a text encoder"):
+        irostereo.train(dataset, tmp_path / "model", recipe="compact", settings={"encoder": NAME})
+    assert [path.name for path in snapshot.iterdir()] == ["config.json"]

@@ -85,6 +85,29 @@ def test_other_languages_get_a_multilingual_encoder_unless_one_is_set():
     assert encoder("es", encoder="mine") == "mine"
 
 
+@pytest.mark.parametrize(
+    ("settings", "english", "other"),
+    [
+        ({}, 2, 6),
+        ({"encoder": "mine"}, "all", "all"),
+        ({"encoder": "mine", "layers": 3}, 3, 3),
+        ({"layers": 3, "transformer.encoder": "mine"}, 3, 3),
+        ({"layers": 3}, 3, 3),
+        ({"non_english.encoder": "mine"}, 2, "all"),
+        ({"encoder": "distilbert/distilroberta-base@main"}, 2, 6),
+    ],
+)
+def test_a_swapped_encoder_keeps_all_its_layers_unless_told(settings, english, other):
+    recipe = load_recipe("compact", settings)
+    layers = [for_language(recipe, lang).systems["transformer"].layers for lang in ("en", "es")]
+    assert layers == [english, other]
+
+
+def test_so_does_one_swapped_in_a_file(tmp_path):
+    (tmp_path / "mine.toml").write_text('[systems.a]\nextends = "compact"\nencoder = "mine"')
+    assert load_recipe(tmp_path / "mine.toml").systems["a"].layers == "all"
+
+
 def test_assignments_are_toml_or_plain_text():
     assert parse_assignment("a.b=2e-5") == ("a.b", 2e-5)
     assert parse_assignment("encoder=org/name@abc") == ("encoder", "org/name@abc")

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from irostereo.errors import ModelError
 from irostereo.nn.adapter import apply_adapter, save_adapter
-from irostereo.nn.encoder import Encoder
+from irostereo.nn.encoder import Encoder, read_config
 from irostereo.nn.hub import fetch_encoder, locate_encoder
 from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Stack
+from irostereo.progress import log
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,15 @@ class EncoderStore:
 
     def describe(self, is_reusable: bool) -> dict[str, str | float]:
         """Only an encoder whose weights stay as the hub has them `is_reusable` from there."""
-        pinned = locate_encoder(self.settings.encoder)[1]
+        name, layers = self.settings.encoder, self.settings.layers
+        # What cannot be used is refused before its weights are downloaded.
+        total = read_config(
+            locate_encoder(name, config_only=True)[0], self.settings
+        ).num_hidden_layers
+        log.info("the encoder is %s, with %s of its %d layers", name, layers, total)
+        pinned = locate_encoder(name)[1]
         return {
-            "encoder": pinned or Path(self.settings.encoder).name,
+            "encoder": pinned or Path(name).name,
             "encoder_in": "hub" if pinned and is_reusable else "model",
             "probe": self.original().probe(self.normalise),
         }

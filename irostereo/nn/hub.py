@@ -27,7 +27,7 @@ _WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
 _VOCABULARIES = (["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 
 
-def locate_encoder(reference: str) -> tuple[Path, str | None]:
+def locate_encoder(reference: str, config_only: bool = False) -> tuple[Path, str | None]:
     """The folder of `reference`, and `name@commit` if it comes from the hub.
 
     `reference` is a folder, or a hub name with an optional `@revision`.
@@ -36,7 +36,7 @@ def locate_encoder(reference: str) -> tuple[Path, str | None]:
         return folder, None
     if reference.startswith((".", "/", "~")):
         raise ModelError(f"{reference}: no such encoder folder")
-    folder = fetch_encoder(reference)
+    folder = fetch_encoder(reference, config_only)
     return folder, f"{reference.partition('@')[0]}@{folder.name}"
 
 
@@ -58,12 +58,12 @@ def _has(folder: Path, *patterns: str) -> bool:
 
 
 @_quiet()
-def fetch_encoder(reference: str) -> Path:
+def fetch_encoder(reference: str, config_only: bool = False) -> Path:
     """Uses the network only for what is not in the cache."""
     name, _, revision = reference.partition("@")
     failure: object = "it lacks a config, a tokenizer or weights for PyTorch"
     for cached in (True, False):
-        if not cached:
+        if not (cached or config_only):
             logging.getLogger("irostereo").info("downloading the encoder %s", name)
         for weights in _WEIGHT_FILES:
             try:
@@ -71,7 +71,7 @@ def fetch_encoder(reference: str) -> Path:
                     snapshot_download(
                         name,
                         revision=revision or None,
-                        allow_patterns=[*_SMALL_FILES, weights],
+                        allow_patterns=["config.json"] if config_only else [*_SMALL_FILES, weights],
                         local_files_only=cached,
                     )
                 )
@@ -83,7 +83,8 @@ def fetch_encoder(reference: str) -> Path:
             except Exception as error:
                 failure = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
                 break
-            if any(_has(folder, "config.json", weights, *files) for files in _VOCABULARIES):
+            is_whole = any(_has(folder, weights, *files) for files in _VOCABULARIES)
+            if _has(folder, "config.json") and (is_whole or config_only):
                 return folder
     raise ModelError(
         f"the encoder {reference} is not in the Hugging Face cache and could not be downloaded "

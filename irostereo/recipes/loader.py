@@ -31,7 +31,8 @@ def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) 
 
 def overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     table = recipe.model_dump(mode="json")
-    for key, value in overrides.items():
+    # Encoders first, so that `layers` holds in whichever order the two are given.
+    for key, value in sorted(overrides.items(), key=lambda pair: not pair[0].endswith("encoder")):
         _assign(table, key, str(value) if isinstance(value, Path) else value)
     result = _validated(table, recipe.name)
     for_language(result, "any other")  # checks the non_english tables now
@@ -44,7 +45,9 @@ def for_language(recipe: Recipe, lang: str) -> Recipe:
     for name, system in table["systems"].items():
         changes = system.pop("non_english")
         if lang != "en":
-            table["systems"][name] = _merged(system, changes)
+            # Here a system's `layers` is meant for both of its encoders.
+            layers = {key: system[key] for key in system.keys() & {"layers"}}
+            table["systems"][name] = _merged(system, layers | changes)
     return _validated(table, recipe.name)
 
 
@@ -100,6 +103,9 @@ def _built_in(name: object, wanted_by: Path) -> Table:
 
 def _merged(base: Table, changes: Table) -> Table:
     merged = dict(base)
+    if "layers" in base and _encoder_name(base | changes) != _encoder_name(base):
+        # The cut was chosen for the encoder that is being replaced.
+        changes = {"layers": "all", **changes}
     if "non_english" in base:
         # What the user sets holds for every language.
         merged["non_english"] = _without(base["non_english"], changes)
@@ -107,6 +113,10 @@ def _merged(base: Table, changes: Table) -> Table:
         nested = isinstance(value, dict) and isinstance(merged.get(key), dict) and key != "members"
         merged[key] = _merged(merged[key], value) if nested else value
     return merged
+
+
+def _encoder_name(table: Table) -> str:
+    return str(table.get("encoder")).partition("@")[0]
 
 
 def _without(table: Table, changes: Table) -> Table:

@@ -14,7 +14,6 @@ from irostereo.nn.encoder_store import EncoderStore
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory, token_batch
 from irostereo.nn.layers import ExactLinear
 from irostereo.nn.loop import seeded
-from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Sequences
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Advance, Epoch
@@ -151,11 +150,8 @@ class IronySystem(System):
 
     def _for_inference(self, encoder: Encoder) -> TweetClassifier:
         load_weights(head := ExactLinear(encoder.hidden_size, 1), self._head_file)
-        model = self._hardware.place(
-            TweetClassifier(encoder.whole().to(self._hardware.dtype), head)
-        )
-        pack_linears(model.stack, self._hardware)
-        return model.eval()
+        stack = encoder.whole().for_inference(self._hardware)
+        return self._hardware.place(TweetClassifier(stack, head)).eval()
 
     @property
     def _ironic_class(self) -> int:

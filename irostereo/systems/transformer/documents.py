@@ -14,7 +14,6 @@ from torch import Tensor
 from irostereo.data.authors import Author
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware, token_batch
-from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Sequences, Stack
 from irostereo.store import replacing
 from irostereo.systems.base import Context
@@ -142,13 +141,18 @@ class Reader:
 
     def _loaded_trunk(self) -> Stack | None:
         if self._trunk is None and (trunk := self._encoder.trunk()):
-            self._trunk = trunk.to(self._hardware.device, self._hardware.dtype)
             if self._cache:
                 digest = hashlib.sha256()
                 for weight in trunk.parameters():
-                    digest.update(weight.detach().cpu().view(torch.uint8).numpy().data)
+                    digest.update(
+                        weight.detach()
+                        .to("cpu", self._hardware.dtype)
+                        .view(torch.uint8)
+                        .numpy()
+                        .data
+                    )
                 self._trunk_key = digest.hexdigest()
-            pack_linears(trunk, self._hardware)
+            self._trunk = self._hardware.place(trunk.for_inference(self._hardware))
         return self._trunk
 
     def _cache_file(self, tokens: Sequences, kind: str) -> Path | None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware
-from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Stack
 from irostereo.nn.weights import load_weights
 from irostereo.systems.base import Context, Slot
@@ -72,7 +71,7 @@ class Loader:
             for weight in classifier.output.parameters():
                 weight.data = weight.data.flip(0)
         if top:
-            pack_linears(top, self._hardware)
+            top.for_inference(self._hardware)
         return classifier
 
     def groups(self, slots: Sequence[Slot]) -> list[list[Slot]]:

@@ -62,9 +62,10 @@ class TransformerSystem(System):
         return metadata
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
+        has_trunk = self._encoder.trunk() is not None
         for author in authors:
             for document in self._reader.documents(author):
-                if self._settings.frozen_layers:
+                if has_trunk:
                     self._reader.means(document)
             advance(1 / len(authors))
 
