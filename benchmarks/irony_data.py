@@ -7,6 +7,7 @@ docs/results.md describes them.
 """
 
 import csv
+import random
 import sys
 import zlib
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,9 @@ from irostereo.data.datasets import open_dataset
 from irostereo.data.external import read_external
 from irostereo.text.neutral import neutral
 
-_TEXT_FILES = ("ghosh.csv", "onion-or-not.csv", "figlang-reddit.csv")
+# More of these two, or of the forum corpora, blurs what the tweets labelled by people teach.
+_SAMPLED = {"ghosh.csv": 1200, "onion-or-not.csv": 2400}
+_MODEL_WRITTEN = Path(__file__).with_name("model-written.csv")
 _SEMEVAL_TRAIN = "SemEval2018-T3-train-taskA_emoji.txt"
 _SEMEVAL_TEST = (
     "SemEval2018-T3_gold_test_taskA_emoji.txt",
@@ -64,7 +67,11 @@ def main(corpora: Path, output: Path) -> None:
     # The corpora overlap, so a test tweet is removed wherever else it stands.
     tested = {neutral(text) for labelled in tests.values() for text, _ in labelled}
     sources = {"semeval.csv": semeval.train, "isarcasmeval.csv": isarcasm}
-    sources |= {name: texts(corpora / "irony-texts" / name) for name in _TEXT_FILES}
+    sources |= {
+        name: random.Random(0).sample(texts(corpora / "irony-texts" / name), count)
+        for name, count in _SAMPLED.items()
+    }
+    sources[_MODEL_WRITTEN.name] = texts(_MODEL_WRITTEN)
     for name, labelled in sources.items():
         write(
             output / name,

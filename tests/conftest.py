@@ -3,6 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
+from irostereo.errors import ModelError
+from irostereo.nn.hub import fetch_encoder
+from irostereo.saved.locate import find_model
+from irostereo.saved.manifest import read_manifest
 from tests import planted
 
 settings.register_profile(
@@ -54,6 +58,17 @@ def trained(tmp_path_factory, inputs, encoder):
         return folders[recipe]
 
     return get
+
+
+@pytest.fixture(scope="session")
+def real_encoder():
+    (reference,) = read_manifest(find_model("compact")).downloads()
+    try:
+        return fetch_encoder(reference)
+    except ModelError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture

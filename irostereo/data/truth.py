@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from irostereo.data.files import File, spelt_out, text_lines, visible
 from irostereo.data.languages import named_language
-from irostereo.data.problems import CONTROL, printable
-from irostereo.data.problems import some as some
+from irostereo.data.problems import CONTROL, printable, some
 from irostereo.data.values import MISSING, canonical_id, canonical_value, handle_key
 from irostereo.errors import DataError
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from irostereo.data.datasets import Entry
+from irostereo.data.authors import Entry
 from irostereo.errors import DataError
 from irostereo.inference.model import Model
 from irostereo.saved.locate import FOR_ANY_TEXT, FOR_MASKED_TEXT, shipped_models

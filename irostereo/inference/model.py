@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from irostereo.data.authors import Author, log_choices
-from irostereo.data.datasets import Entry, Source, open_dataset
+from irostereo.data.authors import Author, Entry, log_choices
+from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.languages import language_code
 from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.ensemble.early_exit import FEWEST_AUTHORS

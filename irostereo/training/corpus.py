@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from irostereo.classical.splits import stratified_parts
-from irostereo.data.authors import Author, is_retweet
-from irostereo.data.datasets import Group, Source, open_dataset
+from irostereo.data.authors import Author, Group, is_retweet
+from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.problems import Problems, some
 from irostereo.data.task import Task, infer_task, unify_spelling
 from irostereo.data.truth import SEPARATOR, Label, no_truth_error, read_truth, spelled_as

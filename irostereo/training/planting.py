@@ -14,8 +14,8 @@ import numpy as np
 from irostereo.data.authors import Author
 from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.external import ExternalData, LabelledText
+from irostereo.data.problems import some
 from irostereo.data.task import Task
-from irostereo.data.truth import some
 from irostereo.errors import DataError
 from irostereo.recipes.schema import Planting, Recipe
 from irostereo.systems.base import Labelled

@@ -20,13 +20,13 @@ class IronySettings(EncoderSystemSettings):
     kind: Literal["irony"]
     positive_label: str = "I"
     frozen_layers: NonNegativeInt = 0
-    rank: PositiveInt = 48
+    rank: PositiveInt = 64
     max_tokens: Annotated[int, Field(ge=8)] = 64
     texts_per_file: PositiveInt = 3500
-    everyday_tweets: NonNegativeInt = 6000
+    everyday_tweets: NonNegativeInt = 3500
     label_smoothing: Share = 0.05
-    training: Stage = Stage(learning_rate=8e-5, batch_size=48, epochs=3, warmup_epochs=0.2)
-    false_alarms: Annotated[float, Field(gt=0, lt=1)] = 0.06
+    training: Stage = Stage(learning_rate=5e-5, batch_size=32, epochs=2, warmup_epochs=0.12)
+    false_alarms: Annotated[float, Field(gt=0, lt=1)] = 0.05
     prior_tweets: NonNegativeFloat = 3.0
 
     @model_validator(mode="after")
