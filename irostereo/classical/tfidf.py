@@ -76,17 +76,17 @@ class Vocabularies:
     makes `ngram`'s prediction 1.3 times as fast."""
 
     def __init__(self, each: Sequence[Tfidf]) -> None:
-        self._each = each
-        self._hashes = np.unique(np.concatenate([tfidf.hashes for tfidf in each]))
-        self._columns = np.full((len(each), len(self._hashes)), -1, dtype=np.int32)
+        self.each = each
+        self.hashes = np.unique(np.concatenate([tfidf.hashes for tfidf in each]))
+        self._columns = np.full((len(each), len(self.hashes)), -1, dtype=np.int32)
         for columns, tfidf in zip(self._columns, each, strict=True):
-            columns[np.searchsorted(self._hashes, tfidf.hashes)] = np.arange(len(tfidf.hashes))
+            columns[np.searchsorted(self.hashes, tfidf.hashes)] = np.arange(len(tfidf.hashes))
 
     def vectors(self, document: Counts) -> list[Vector]:
-        is_known, places = look_up(self._hashes, document.hashes)
+        is_known, places = look_up(self.hashes, document.hashes)
         known = np.flatnonzero(is_known)
         vectors = []
-        for tfidf, columns in zip(self._each, self._columns.take(places, axis=1), strict=True):
+        for tfidf, columns in zip(self.each, self._columns.take(places, axis=1), strict=True):
             own = np.flatnonzero(columns >= 0)
             vectors.append(tfidf.weigh(document, known.take(own), columns.take(own)))
         return vectors

@@ -49,6 +49,17 @@ class Outputs(NamedTuple):
         return cls(segments, np.concatenate(attributions) if attributions else None)
 
 
+class Cues(NamedTuple):
+    """Things of one kind that a system looks for in a timeline, such as words."""
+
+    kind: str
+    texts: Sequence[str]
+    effects: Array
+    """[cues, classes]: how much each speaks for each class, in any unit."""
+    authors: Array
+    """How many of the given authors show each."""
+
+
 @dataclass(frozen=True)
 class Context:
     """Where a system keeps its members, and what it is being used for."""
@@ -161,3 +172,9 @@ class System(Protocol):
         explain: bool = False,
     ) -> list[Outputs]:
         """One `Outputs` for each author, which the other authors have no influence on."""
+
+    def cues(
+        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
+    ) -> list[Cues]:
+        """What the members weigh in these authors. Nothing, if their features have no names."""
+        return []

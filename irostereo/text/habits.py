@@ -9,6 +9,35 @@ from irostereo.text.masking import mask
 from irostereo.text.ngrams import Counts
 
 _REPEATS = (2, 4, 16, 64)
+_KINDS = (
+    "that are retweets",
+    "that are replies",
+    "that start in lower case",
+    "in plain ASCII",
+    "with a link",
+    "with a hashtag",
+    "with a mention",
+    "with a line break",
+)
+_OCCURRENCES = ("once", "2 or 3 times", "4 to 15 times", "16 to 63 times", "64 times or more")
+
+HABIT_NAMES = (
+    *(f"share of tweets {kind}" for kind in _KINDS),
+    *(f"even mix of tweets {kind} and others" for kind in _KINDS),
+    "length of tweets",
+    "variation in the length of tweets",
+    "variety of tweets",
+    "variety of first words",
+    "variety of last words",
+    *(
+        name
+        for unit in ("word n-grams", "character n-grams")
+        for name in (
+            f"variety of {unit}",
+            *(f"share of {unit} used {often}" for often in _OCCURRENCES),
+        )
+    ),
+)
 
 
 def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:

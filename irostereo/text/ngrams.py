@@ -50,6 +50,12 @@ _LATIN_KINDS = _kinds(np.arange(256, dtype="<u4"))
 
 def words(texts: Sequence[str]) -> Symbols:
     """Lower-cased words; each punctuation mark or emoji is a word too."""
+    found, tweet = _split(texts)
+    return Symbols(np.fromiter(map(zlib.crc32, found), np.uint32, len(found)), tweet)
+
+
+def _split(texts: Sequence[str]) -> tuple[list[bytes], Array]:
+    """The words in UTF-8, and the tweet that each is in."""
     letters, tweet = _code_points([f" {text.lower()}" for text in texts])
     in_word, visible = (kind.take(letters, mode="clip") for kind in _LATIN_KINDS)
     rare = np.flatnonzero(letters > 255)
@@ -59,8 +65,7 @@ def words(texts: Sequence[str]) -> Symbols:
     spaced = np.full(len(letters) + starts.sum(), ord(" "), dtype="<u4")
     places = np.flatnonzero(visible)
     spaced[places + starts.cumsum(dtype=np.int32).take(places)] = letters.take(places)
-    found = spaced.tobytes().decode("utf-32-le").encode().split()
-    return Symbols(np.fromiter(map(zlib.crc32, found), np.uint32, len(found)), tweet[starts])
+    return spaced.tobytes().decode("utf-32-le").encode().split(), tweet[starts]
 
 
 def characters(texts: Sequence[str]) -> Symbols:
@@ -84,6 +89,26 @@ def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
             hashes.append((state >> np.uint64(32)).astype(np.uint32)[inside])
             owners.append(first_tweet[inside])
     return Symbols(np.concatenate(hashes), np.concatenate(owners))
+
+
+def spell(
+    texts: Sequence[str], unit: str, shortest: int, longest: int, wanted: Array
+) -> dict[int, str]:
+    """The text of those `wanted` hashes that occur in `texts`, as n-grams of "words" or else of
+    characters. Brackets stand for a tweet's start and end."""
+    if unit == "words":
+        symbols, gap, parts = words(texts), " ", [word.decode() for word in _split(texts)[0]]
+    else:
+        symbols, gap = characters(texts), ""
+        parts = [part for text in texts for part in ("⟦", *text, "⟧")]
+    spelt = {}
+    for size in range(shortest, min(longest, len(parts)) + 1):
+        starts = np.flatnonzero(symbols.tweet[: len(parts) - size + 1] == symbols.tweet[size - 1 :])
+        hashes, first = np.unique(ngrams(symbols, size, size).codes, return_index=True)
+        is_wanted = np.isin(hashes, wanted, assume_unique=True)
+        places = zip(hashes[is_wanted].tolist(), starts[first[is_wanted]].tolist(), strict=True)
+        spelt |= {code: gap.join(parts[start : start + size]) for code, start in places}
+    return spelt
 
 
 def count(symbols: Symbols) -> Counts:

@@ -12,9 +12,11 @@ from irostereo.data.authors import Author
 from irostereo.errors import DataError
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
-from irostereo.systems.base import Context, Labelled, Outputs, Slot, Split, System
+from irostereo.systems.base import Context, Cues, Labelled, Outputs, Slot, Split, System
+from irostereo.systems.linear.cues import NgramTally
 from irostereo.systems.linear.settings import TfidfSettings
 from irostereo.text import ngrams
+from irostereo.text.habits import HABIT_NAMES
 from irostereo.text.schemes import SCHEMES
 from irostereo.text.segments import blocks as split_by_size
 
@@ -43,6 +45,10 @@ class Classifier(Protocol):
     @property
     def column_weights(self) -> list[Array]:
         """For each block, how much each column speaks for each class."""
+
+    def habit_effects(self, habits: Array) -> Array | None:
+        """From [authors, habits], how far a standard deviation of each moves each class's logit."""
+        return None
 
 
 class _FoldModel(NamedTuple):
@@ -125,6 +131,29 @@ class TfidfSystem(System, Generic[AnyTfidf]):
             outputs.append(Outputs.join(parts))
             advance(1 / len(authors))
         return outputs
+
+    def cues(
+        self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance
+    ) -> list[Cues]:
+        settings, panel = self._settings, self._panel(tuple(slots))
+        classifiers = [member.classifier for member in panel.members.values()]
+        spans = settings.word_ngrams, settings.char_ngrams
+        tallies = list(map(NgramTally, BLOCKS, spans, panel.vocabularies))
+        habits = []
+        for author in authors:
+            features = self._features(author.tweets)
+            texts = list(map(SCHEMES[settings.scheme], author.tweets))
+            for tally, counts in zip(tallies, features.counts, strict=True):
+                tally.add(counts, split_by_size(texts, _CHARACTERS_AT_ONCE))
+            habits.append(features.habits)
+            advance(1 / len(authors))
+        weights = zip(*(classifier.column_weights for classifier in classifiers), strict=True)
+        cues = list(map(NgramTally.cues, tallies, weights))
+        by_member = (classifier.habit_effects(np.array(habits)) for classifier in classifiers)
+        if effects := [effect for effect in by_member if effect is not None]:
+            shown = np.count_nonzero(habits, axis=0)
+            cues.append(Cues("habits", HABIT_NAMES, np.mean(effects, axis=0), shown))
+        return cues
 
     def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Outputs:
         features, found = self._read(tweets) if explain else (self._features(tweets), None)

@@ -9,11 +9,11 @@ from irostereo.classical.svd import Projection
 from irostereo.classical.tfidf import Tfidf, Vector
 from irostereo.store import Array, Arrays, nest, section
 from irostereo.systems.base import Labelled
-from irostereo.systems.linear.base import BLOCKS, Features, TfidfSystem, matrices
+from irostereo.systems.linear.base import BLOCKS, Classifier, Features, TfidfSystem, matrices
 from irostereo.systems.linear.settings import BaselineSettings
 
 
-class _Reduced:
+class _Reduced(Classifier):
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
         self._projections = [Projection.from_arrays(section(arrays, name)) for name in BLOCKS]

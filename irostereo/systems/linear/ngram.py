@@ -49,6 +49,12 @@ class _LinkedSvm:
         slopes = self._arrays["links"][-1, : self._habit_weights.shape[1]].astype(np.float32)
         return [weights @ slopes for weights in self._weights]
 
+    def habit_effects(self, habits: Array) -> Array:
+        arrays, margins = self._arrays, self._habit_weights.shape[1]
+        deviations = _standardised(habits, arrays["centre"], arrays["spread"]).std(axis=0)
+        slopes = self._habit_weights @ arrays["links"][-1, margins:-1]
+        return np.asarray(deviations[:, None] * slopes)
+
 
 class NgramSystem(TfidfSystem[NgramSettings]):
     """N-grams and habits under one linear SVM for each fold."""
