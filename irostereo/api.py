@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from irostereo.data.datasets import Dataset
+from irostereo.data.label_columns import parse_names
 from irostereo.data.options import TableKeywords, TableOptions
 from irostereo.errors import RecipeError
 from irostereo.inference.default import DefaultModel
@@ -31,6 +32,7 @@ def train(
     *,
     recipe: PathLike = "compact",
     settings: Mapping[str, Any] | None = None,
+    columns: str | Sequence[str] | None = None,
     folds_file: PathLike | None = None,
     dev: PathLike | None = None,
     adapt: PathLike | None = None,
@@ -65,6 +67,9 @@ def train(
     )
     if not isinstance(settings, Mapping | None):
         raise RecipeError(f"settings must be a mapping such as {{'folds': 2}}, not {settings!r}")
+    if columns is not None:
+        names = parse_names(columns) if isinstance(columns, str) else columns
+        settings = {**(settings or {}), "columns": names}
     loaded = load_recipe(os.fspath(recipe), settings)
     check_destination(Path(output), overwrite)
     options = [

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from irostereo.data.label_columns import parse_names
 from irostereo.data.problems import printable
 from irostereo.errors import IrostereoError
 from irostereo.progress import log
@@ -85,6 +86,12 @@ def _split(
     return None if text is None else text.split(",")
 
 
+def _column_names(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> list[str] | None:
+    return None if text is None else parse_names(text)
+
+
 def table_options(command: Function) -> Function:
     """Adds the options that the command gets as `TableKeywords`."""
     for name, metavar, meaning in reversed(_TABLE_OPTIONS):
@@ -123,6 +130,12 @@ members_option = click.option(
     metavar="A,B",
     callback=_split,
     help="Only these members vote; A=2,B=1 weighs them.",
+)
+columns_option = click.option(
+    "--columns",
+    metavar="A,B",
+    callback=_column_names,
+    help="Names for the truth's label columns; - leaves one out. Default: as PAN names them.",
 )
 recipe_option = click.option(
     "--recipe",

@@ -20,9 +20,7 @@ from irostereo.progress import log
 @click.option(
     "--against", type=common.PATH, metavar="OUTPUT", help="Test the difference to these answers."
 )
-@click.option(
-    "--columns", default="type,gender", metavar="A,B", show_default=True, help="The label columns."
-)
+@common.columns_option
 @click.option(
     "-m", "--model", metavar="MODEL", help="In place of -p and -t: score its saved held-out votes."
 )
@@ -40,7 +38,7 @@ def evaluate(
     predictions: Path | None,
     truth: Path | None,
     against: Path | None,
-    columns: str,
+    columns: list[str] | None,
     model: str | None,
     members: list[str] | None,
     vote: Literal["soft", "hard"],
@@ -58,7 +56,7 @@ def evaluate(
     from irostereo.store import write_text
 
     if predictions and truth:
-        truths, names = scoring.read_truths(truth, TableOptions(**table)), columns.split(",")
+        truths, names = scoring.read_truths(truth, TableOptions(**table)), columns or "auto"
         run = scoring.run_from_answers(predictions, truths, names)
         other = scoring.run_from_answers(against, truths, names) if against else None
         result = scoring.figures(run, other)

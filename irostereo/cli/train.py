@@ -20,6 +20,7 @@ from irostereo.progress import log
 )
 @common.recipe_option
 @common.set_option
+@common.columns_option
 @click.option(
     "--folds-file",
     type=common.PATH,
@@ -51,6 +52,7 @@ def train(
     output: Path,
     recipe: str,
     assignments: tuple[str, ...],
+    columns: list[str] | None,
     folds_file: Path | None,
     dev: Path | None,
     adapt: Path | None,
@@ -71,6 +73,7 @@ def train(
         output,
         recipe=recipe,
         settings=dict(map(parse_assignment, assignments)),
+        columns=columns,
         folds_file=folds_file,
         dev=dev,
         adapt=adapt,

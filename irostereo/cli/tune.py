@@ -20,6 +20,7 @@ from irostereo.progress import log
 )
 @common.recipe_option
 @common.set_option
+@common.columns_option
 @click.option(
     "--search",
     metavar="KEY=VALUES",
@@ -43,6 +44,7 @@ def tune(
     output: Path,
     recipe: str,
     assignments: tuple[str, ...],
+    columns: list[str] | None,
     search: tuple[str, ...],
     trials: int,
     dev: Path | None,
@@ -52,6 +54,7 @@ def tune(
 ) -> None:
     """Search for better settings with Ray Tune. Repeat the command to resume or extend it."""
     from irostereo.data.datasets import Dataset
+    from irostereo.data.measures import FEW_AUTHORS, wilson_interval
     from irostereo.parallel.cluster import require_ray
     from irostereo.recipes.loader import load_recipe, parse_assignment
     from irostereo.report.card import table
@@ -59,7 +62,7 @@ def tune(
     from irostereo.training.sources import load_training_data
 
     require_ray()
-    fixed = dict(map(parse_assignment, assignments))
+    fixed = dict(map(parse_assignment, assignments)) | ({"columns": columns} if columns else {})
     loaded = load_recipe(recipe, fixed)
     space = dict(map(tuning.parse_dimension, search)) or tuning.default_space(loaded, fixed)
     options = TableOptions(**reading)
@@ -84,4 +87,11 @@ def tune(
         for trial in found
     ]
     click.echo(table(["selection score", "ROC-AUC", "settings"], rows))
+    judges = sum(len(corpus.split(0).held_out.authors) for corpus in corpora.values())
+    if judges < FEW_AUTHORS:
+        log.warning(
+            "only %d authors judged, so chance alone can order trials that score from %.2f to %.2f",
+            judges,
+            *wilson_interval(found[0].score, judges),
+        )
     log.info("train the best with --recipe %s", output / "recipe.toml")

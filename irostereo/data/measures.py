@@ -7,6 +7,9 @@ import numpy as np
 
 from irostereo.store import Array
 
+# Below this, an accuracy's 95% interval can be over 0.2 wide.
+FEW_AUTHORS = 100
+
 _Z_95 = 1.959964
 
 
@@ -34,7 +37,7 @@ def class_figures(truth: Array, answers: Array, label: object) -> ClassFigures:
 
 def macro_f1(truth: Array, answers: Array) -> float:
     """The mean F1 of the classes in the truth."""
-    return float(np.mean([class_figures(truth, answers, one).f1 for one in np.unique(truth)]))
+    return float(np.mean([class_figures(truth, answers, label).f1 for label in np.unique(truth)]))
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:

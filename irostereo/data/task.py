@@ -69,25 +69,12 @@ def unify_spelling(labels: Sequence[Label]) -> list[Label]:
     ]
 
 
-def column_names(labels: Sequence[Label], names: Sequence[str], origin: str) -> tuple[str, ...]:
-    widths = {len(label) for label in labels}
-    if len(widths) > 1:
-        raise DataError(f"{origin}: the labels differ in their number of columns")
-    if (width := widths.pop()) > len(names):
-        raise DataError(
-            f"{origin}: {width} label columns, but names for only {len(names)}; "
-            "name them with the setting `columns`"
-        )
-    return tuple(names[:width])
-
-
 def infer_task(
     labels: Sequence[Label],
-    names: Sequence[str],
+    columns: tuple[str, ...],
     measure: Literal["auto", "accuracy", "macro_f1"],
     origin: str,
 ) -> Task:
-    columns = column_names(labels, names, origin)
     counts = Counter(labels)
     if len(counts) < 2:
         raise DataError(

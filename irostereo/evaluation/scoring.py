@@ -12,11 +12,12 @@ from irostereo.data.answers import read_answer
 from irostereo.data.authors import log_choices
 from irostereo.data.datasets import open_dataset
 from irostereo.data.files import subfolders
+from irostereo.data.label_columns import USUAL_NAMES, LabelColumns, Names
 from irostereo.data.languages import named_language
 from irostereo.data.options import NO_OPTIONS, TableOptions
 from irostereo.data.pan import folder_language
 from irostereo.data.problems import printable
-from irostereo.data.task import column_names, unify_spelling
+from irostereo.data.task import unify_spelling
 from irostereo.data.truth import Truth, find_truth, no_truth_error, read_truth, spelled_as
 from irostereo.data.values import canonical_value
 from irostereo.ensemble.held_out import HeldOut
@@ -47,7 +48,7 @@ Truths = list[tuple[str | None, Truth]]
 """Each truth with its language, if it is for just one."""
 
 
-def run_from_answers(output: Path, truths: Truths, columns: Sequence[str]) -> Run:
+def run_from_answers(output: Path, truths: Truths, columns: Names) -> Run:
     """As PAN's evaluator does: only `<lang>/` counts, and a missing author is wrong."""
     if not output.is_dir():
         raise DataError(f"{output}: no such folder")
@@ -205,10 +206,15 @@ def _read_answers(folder: Path) -> dict[str, dict[str, str]]:
     return answers
 
 
-def _outcome(truth: Truth, given: dict[str, dict[str, str]], names: Sequence[str]) -> Outcome:
+def _outcome(truth: Truth, given: dict[str, dict[str, str]], names: Names) -> Outcome:
     labels = spelled_as(truth.labels, set(given))
     true_rows = unify_spelling(list(labels.values()))
-    columns = column_names(true_rows, names, truth.origin)
+    if names == "auto" and len(true_rows[0]) == len(USUAL_NAMES):
+        # A saved model may give any two columns these names.
+        attributes = dict.fromkeys(name for answer in given.values() for name in answer)
+        names = USUAL_NAMES if tuple(attributes) == ("id", "lang", *USUAL_NAMES) else names
+    chosen = LabelColumns.choose(true_rows, names, truth.origin)
+    columns, true_rows = chosen.names, list(map(chosen.pick, true_rows))
     for column in columns:
         if given and not any(column in answer for answer in given.values()):
             raise DataError(

@@ -9,10 +9,12 @@ from pydantic import (
     model_validator,
 )
 
+from irostereo.data.label_columns import LEFT_OUT
 from irostereo.data.settings import Settings, Share
 from irostereo.systems.registry import AnySystem
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+_ColumnName = Annotated[str, Field(pattern=rf"^([A-Za-z][A-Za-z0-9_-]*|{LEFT_OUT})$")]
 
 
 class About(Settings):
@@ -41,7 +43,7 @@ class Recipe(Settings):
     seed: NonNegativeInt = 0
     folds: Annotated[int, Field(ge=2)] = 4
     measure: Literal["auto", "accuracy", "macro_f1"] = "auto"
-    columns: tuple[Name, ...] = ("type", "gender")
+    columns: Annotated[tuple[_ColumnName, ...], Field(min_length=1)] | Literal["auto"] = "auto"
     retweets: bool = True
     copied_rows: Literal["count", "undo"] = "count"
     about: About = About()
@@ -52,7 +54,10 @@ class Recipe(Settings):
     def _can_answer(self) -> Self:
         if not any(system.weight for system in self.systems.values()):
             raise ValueError("at least one system needs a weight above 0")
-        if len({"id", "lang", *self.columns}) != len(self.columns) + 2:
+        named = (
+            [] if self.columns == "auto" else [name for name in self.columns if name != LEFT_OUT]
+        )
+        if len({"id", "lang", *named}) != len(named) + 2:
             raise ValueError("columns must differ from each other, and from id and lang")
         return self
 

@@ -3,7 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -131,6 +131,15 @@ class Language(_Record):
     def temperature(self, tweets: int) -> float:
         temperatures = np.array([length.temperature for length in self.lengths])
         return float(at_length(tweets, [length.tweets for length in self.lengths], temperatures))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_automatic_columns(cls, saved: Any) -> Any:
+        """The usual names were once the default. For one column, `auto` means the same."""
+        match saved:
+            case {"recipe": {"columns": ["type", "gender"]}, "task": {"columns": [_]}}:
+                return {**saved, "recipe": {**saved["recipe"], "columns": "auto"}}
+        return saved
 
     @model_validator(mode="after")
     def _describes_every_system(self) -> Self:

@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from irostereo.classical.splits import stratified_parts
 from irostereo.data.authors import Author, Group, is_retweet
 from irostereo.data.datasets import Source, open_dataset
+from irostereo.data.label_columns import LabelColumns
 from irostereo.data.problems import Problems, some
 from irostereo.data.task import Task, infer_task, unify_spelling
-from irostereo.data.truth import SEPARATOR, Label, no_truth_error, read_truth, spelled_as
+from irostereo.data.truth import SEPARATOR, Label, no_truth_error, spelled_as
 from irostereo.ensemble.members import masked
 from irostereo.errors import DataError
 from irostereo.progress import log
@@ -24,8 +24,14 @@ from irostereo.systems.base import Labelled, Split
 from irostereo.text.language import plain_language
 from irostereo.text.masking import looks_masked
 from irostereo.text.timelines import without_retweets
+from irostereo.training.folds import (
+    ALWAYS_TRAINS,
+    check_folds,
+    deal_folds,
+    read_folds,
+    warn_of_copies,
+)
 
-ALWAYS_TRAINS = -1
 # With fewer, retweets are strays that teach a model nothing about them.
 _LEAST_RETWEETS = 0.01
 _AUTHORS_IDENTIFIED = 100
@@ -56,11 +62,15 @@ class Corpus:
 
     @property
     def has_dev(self) -> bool:
-        return ALWAYS_TRAINS in self.fold_of
+        return int(self.fold_of.max()) == 0
 
     def split(self, fold: int) -> Split:
         held_out = self.fold_of == fold
-        return Split(self.data.where(~held_out), self.data.where(held_out), self.unlabelled)
+        train = self.data.where(~held_out)
+        # Systems validate within their training authors, which takes two of each class.
+        lone = train.where(np.bincount(train.truth)[train.truth] == 1)
+        train = Labelled([*train.authors, *lone.authors], np.r_[train.truth, lone.truth])
+        return Split(train, self.data.where(held_out), self.unlabelled)
 
     def fingerprint(self) -> str:
         texts = [fingerprint(author.tweets) for author in (*self.data.authors, *self.unlabelled)]
@@ -119,8 +129,9 @@ def _drop_stray_languages(by_language: dict[str, list[_LabelledAuthor]], folds: 
     """Leave out a language that cannot fill the folds of two classes, if another one can."""
     strays = []
     for lang, examples in by_language.items():
-        counts = Counter(unify_spelling([example.label for example in examples]))
-        if sum(count >= folds for count in counts.values()) < 2:
+        labels = unify_spelling([example.label for example in examples])
+        columns = map(Counter, zip(*labels, strict=False))
+        if all(sum(count >= folds for count in counts.values()) < 2 for counts in columns):
             strays.append(lang)
     for lang in strays if len(strays) < len(by_language) else ():
         ids = {example.author.id for example in by_language.pop(lang)}
@@ -204,28 +215,26 @@ def _corpus(
             f"{origin}: {some(twice)} found twice; training and dev sets must share no author"
         )
     labels = unify_spelling([example.label for example in examples])
+    columns = LabelColumns.choose(labels, recipe.columns, origin)
+    if (width := len(labels[0])) > 1:
+        taken = ", ".join(f"{at + 1} as {name}" for name, at in columns.places.items())
+        log.info("%s: of %d label columns, training takes %s", origin, width, taken)
+    labels = list(map(columns.pick, labels))
     is_dev = np.array([example.is_dev for example in examples])
     training_labels = [label for label, dev in zip(labels, is_dev, strict=True) if not dev]
-    task = infer_task(training_labels, recipe.columns, recipe.measure, origin)
+    task = infer_task(training_labels, columns.names, recipe.measure, origin)
     task = task.model_copy(update={"by_column": not recipe.flattens_probabilities()})
     for label in set(labels) - set(task.classes):
         raise DataError(f"{origin}: the dev set has {SEPARATOR.join(label)}, which training lacks")
     truth = np.array([task.classes.index(label) for label in labels])
-    if is_dev.any():
-        fold_of = np.where(is_dev, 0, ALWAYS_TRAINS)
-    elif folds_file:
-        fold_of = _read_folds(folds_file, authors)
+    if is_dev.any() or folds_file:
+        fold_of = (
+            read_folds(folds_file, authors) if folds_file else np.where(is_dev, 0, ALWAYS_TRAINS)
+        )
+        warn_of_copies(authors, fold_of, origin)
     else:
-        for name, count in zip(task.class_names, np.bincount(truth), strict=True):
-            if count < recipe.folds:
-                raise DataError(
-                    f"{origin}: {recipe.folds} folds need as many authors of each class, "
-                    f"but {name} has {count}"
-                )
-        fold_of = stratified_parts(truth, recipe.folds, recipe.seed)
-        fold_of = with_copies_together(authors, fold_of)
-    _check_folds(task, truth, fold_of, str(folds_file or origin))
-    _warn_of_copies(authors, fold_of, origin)
+        fold_of = deal_folds(authors, truth, task, recipe.folds, recipe.seed, origin)
+    check_folds(task, truth, fold_of, str(folds_file or origin))
     is_masked = looks_masked(
         tweet for example in examples if not example.is_dev for tweet in example.author.tweets
     )
@@ -238,52 +247,3 @@ def _corpus(
         ]
     data = Labelled(list(map(masked, authors)) if is_masked else authors, truth)
     return Corpus(task, data, fold_of, is_masked, retweets)
-
-
-def _read_folds(path: Path, authors: list[Author]) -> Array:
-    ids = {author.id for author in authors}
-    listed = spelled_as(read_truth(path), ids)
-    if missing := ids - listed.keys():
-        raise DataError(f"{path}: no fold for {some(missing)}")
-    for author_id, value in listed.items():
-        if len(value) > 1 or not value[0].isdecimal() or len(value[0]) > 6:
-            raise DataError(
-                f"{path}: the fold of {author_id} must be a number, not {value[0][:20]!r}"
-            )
-    fold_of = np.array([int(listed[author.id][0]) for author in authors])
-    numbers = np.unique(fold_of).tolist()
-    if len(numbers) < 2 or numbers != list(range(len(numbers))):
-        raise DataError(
-            f"{path}: expected two or more folds numbered 0, 1, …, but found {numbers[:10]}"
-        )
-    return fold_of
-
-
-def with_copies_together(authors: list[Author], fold_of: Array) -> Array:
-    """One timeline under two ids is one author, and must not be on both sides of a fold."""
-    first: dict[frozenset[str], int] = {}
-    return np.array(
-        [
-            first.setdefault(frozenset(author.tweets), fold)
-            for author, fold in zip(authors, fold_of, strict=True)
-        ]
-    )
-
-
-def _warn_of_copies(authors: list[Author], fold_of: Array, origin: str) -> None:
-    if moved := int(np.sum(with_copies_together(authors, fold_of) != fold_of)):
-        log.warning(
-            "%s: the given split separates %d authors from their exact copies", origin, moved
-        )
-
-
-def _check_folds(task: Task, truth: Array, fold_of: Array, origin: str) -> None:
-    for fold in range(fold_of.max() + 1):
-        if not np.any(fold_of == fold):
-            raise DataError(f"{origin}: too few different timelines to fill fold {fold}")
-        counts = np.bincount(truth[fold_of != fold], minlength=len(task.classes))
-        if counts.min() < 2:
-            raise DataError(
-                f"{origin}: fold {fold} would train on {counts.min()} authors of the class "
-                f"{task.class_names[counts.argmin()]}; it needs at least 2"
-            )

@@ -20,7 +20,8 @@ from irostereo.errors import DataError
 from irostereo.recipes.schema import Planting, Recipe
 from irostereo.systems.base import Labelled
 from irostereo.text.timelines import has_words, without_retweets
-from irostereo.training.corpus import Corpus, assumed_language, read_all, with_copies_together
+from irostereo.training.copies import originals
+from irostereo.training.corpus import Corpus, assumed_language, read_all
 
 TASK = Task(columns=("type",), classes=(("I",), ("NI",)), measure="accuracy")
 _IRONIC, _SINCERE = range(2)
@@ -49,7 +50,7 @@ def plant(
         raise DataError(f"--external: one of the files needs at least {needed} ironic texts")
 
     # A timeline and its planted twin share a fold, and each fold has texts of its own.
-    fold_of = with_copies_together(hosts, np.arange(len(hosts)) % recipe.folds)
+    fold_of = np.unique(originals(hosts), return_inverse=True)[1] % recipe.folds
     planted = [
         _planted(host, rng.choice(pools)[fold :: recipe.folds], rng.uniform(*settings.shares), rng)
         for host, fold in zip(hosts, fold_of, strict=True)

@@ -5,11 +5,13 @@ from importlib import metadata
 from pathlib import Path
 
 from irostereo.data.external import ExternalData
+from irostereo.data.measures import FEW_AUTHORS, wilson_interval
 from irostereo.ensemble.held_out import HELD_OUT_FILE
+from irostereo.progress import log
 from irostereo.recipes.schema import Recipe
 from irostereo.report.card import describe
 from irostereo.report.pages import write_training_report
-from irostereo.saved.manifest import MANIFEST, Manifest, read_manifest
+from irostereo.saved.manifest import MANIFEST, HeldOutScores, Manifest, read_manifest
 from irostereo.store import file_digest, fingerprint, write_text
 from irostereo.training.corpus import Corpus
 from irostereo.training.cross_validation import CrossValidation
@@ -74,4 +76,20 @@ def run_training(
             write_training_report(workspace.model, manifest)
             write_text(workspace.model / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
         workspace.publish()
-    return read_manifest(output)
+    manifest = read_manifest(output)
+    for lang, part in manifest.languages.items():
+        _warn_of_few_authors(lang, part.scores)
+    return manifest
+
+
+def _warn_of_few_authors(lang: str, scores: HeldOutScores) -> None:
+    for column, share in scores.column_accuracy.items() if scores.authors < FEW_AUTHORS else ():
+        log.warning(
+            "only %d %s authors were scored, so the accuracy of %.2f for %s stands for anything "
+            "from %.2f to %.2f (95%% interval)",
+            scores.authors,
+            lang,
+            share,
+            column,
+            *wilson_interval(share, scores.authors),
+        )

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from irostereo.classical.splits import stratified_parts
 from irostereo.data.external import ExternalData
 from irostereo.errors import IrostereoError, OutputError, RecipeError
 from irostereo.parallel.cluster import local_ray
@@ -21,8 +20,10 @@ from irostereo.recipes.loader import as_toml, overridden, parse_assignment, toml
 from irostereo.recipes.schema import Recipe
 from irostereo.store import fingerprint, write_text
 from irostereo.systems.settings import Range, Space
-from irostereo.training.corpus import ALWAYS_TRAINS, Corpus, with_copies_together
+from irostereo.training.copies import originals
+from irostereo.training.corpus import Corpus
 from irostereo.training.cross_validation import CrossValidation
+from irostereo.training.folds import ALWAYS_TRAINS, parts_with_copies
 from irostereo.training.run import run_fingerprint
 from irostereo.training.workspace import open_workspace
 
@@ -76,17 +77,19 @@ def default_space(recipe: Recipe, fixed: Collection[str]) -> Space:
 def tuning_split(corpus: Corpus, recipe: Recipe) -> Corpus:
     """Holds out the dev set or the paper's share of each class. No system adapts to those."""
     if not corpus.has_dev:
-        parts = stratified_parts(corpus.data.truth, _PARTS, recipe.seed)
+        parts = parts_with_copies(
+            corpus.data.truth, originals(corpus.data.authors), _PARTS, recipe.seed
+        )
         # Spread out among the parts, so that a small class gives its share too.
         judging = parts * _JUDGING_PARTS % _PARTS < _JUDGING_PARTS
-        fold_of = with_copies_together(corpus.data.authors, np.where(judging, 0, ALWAYS_TRAINS))
-        return replace(corpus, fold_of=fold_of)
+        judging &= corpus.fold_of != ALWAYS_TRAINS
+        return replace(corpus, fold_of=np.where(judging, 0, ALWAYS_TRAINS))
     if not recipe.adapts():
         return corpus
     # Half of the dev set gives its text and the other half judges.
     is_dev = corpus.fold_of == 0
     dev = corpus.data.where(is_dev)
-    halves = with_copies_together(dev.authors, stratified_parts(dev.truth, 2, recipe.seed))
+    halves = parts_with_copies(dev.truth, originals(dev.authors), 2, recipe.seed)
     given = is_dev.copy()
     given[is_dev] = halves == 1
     return replace(

@@ -90,8 +90,10 @@ class TfidfSystem(System, Generic[AnyTfidf]):
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
-        settings, authors = self._settings, split.train.authors
-        by_block = zip(*(self._features(author.tweets).counts for author in authors), strict=True)
+        settings = self._settings
+        # A timeline counts once, or a copy would get all of its wording past `min_df`.
+        timelines = dict.fromkeys(author.tweets for author in split.train.authors)
+        by_block = zip(*(self._features(tweets).counts for tweets in timelines), strict=True)
         blocks = [
             Tfidf.fit(documents, settings.min_df, settings.max_features) for documents in by_block
         ]
