@@ -94,8 +94,8 @@ def test_projection_equals_truncated_svd():
     )
 )
 def test_one_look_up_for_all_folds_equals_one_for_each(documents):
-    asked, *others = (ngrams.count(ngrams.Symbols(np.array(one), None)) for one in documents)
-    each = [Tfidf.fit([one], 1, "all") for one in others]
+    asked, *others = (ngrams.count(ngrams.Symbols(np.array(codes), None)) for codes in documents)
+    each = [Tfidf.fit([counts], 1, "all") for counts in others]
     for together, tfidf in zip(Vocabularies(each).vectors(asked), each, strict=True):
         alone = tfidf.vector(asked)
         assert together.columns.tolist() == alone.columns.tolist()

@@ -11,11 +11,11 @@ def class_probabilities(model: Arrays, features: Array) -> Array:
     if "roots" in model:
         return _forest(model, features)
     if "support" in model:
-        features = _rbf_kernel(features, model["support"], model["gamma"].item())
+        features = rbf_kernel(features, model["support"], model["gamma"].item())
     return softmax(features @ model["weights"] + model["bias"])
 
 
-def _rbf_kernel(rows: Array, support: Array, gamma: float) -> Array:
+def rbf_kernel(rows: Array, support: Array, gamma: float) -> Array:
     distances = (
         np.square(rows).sum(axis=1)[:, None] - 2 * rows @ support.T + np.square(support).sum(axis=1)
     )

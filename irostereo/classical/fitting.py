@@ -22,6 +22,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from irostereo.classical.calibration import fit_temperature
 from irostereo.classical.classifiers import class_probabilities
+from irostereo.classical.privacy import coarse, without_support_vectors
 from irostereo.data.task import Task
 from irostereo.store import Array, Arrays
 
@@ -109,12 +110,14 @@ class Fitter:
             "n_jobs": joblib.cpu_count(),
         }
 
-    def searched_svm(self) -> Arrays:
+    def searched_svm(self, for_rbf: Array | None = None) -> Arrays:
+        """`for_rbf` are other features of the same rows, for the RBF kernel to use instead."""
+        curved = self._features if for_rbf is None else for_rbf
+
         # libsvm would compute each kernel anew for every C, class and inner fold.
         @cache
         def kernel(gamma: float | None) -> Any:
-            rows = self._features
-            return rbf_kernel(rows, gamma=gamma) if gamma else linear_kernel(rows)
+            return rbf_kernel(curved, gamma=gamma) if gamma else linear_kernel(self._features)
 
         def score(settings: dict[str, Any]) -> float:
             model = self._svm(kernel="precomputed", C=settings["C"])
@@ -123,7 +126,9 @@ class Fitter:
 
         with _in_threads():
             best = max(ParameterGrid(_SVM_GRID), key=score)
-        return self._calibrated_svm(self._svm(**best))
+        return self._calibrated_svm(
+            self._svm(**best), curved if "gamma" in best else self._features
+        )
 
     def searched_regression(self) -> Arrays:
         model = LogisticRegression(max_iter=2000, class_weight=self._class_weight)
@@ -137,7 +142,8 @@ class Fitter:
         return export_forest(self._best(search))
 
     def rbf_svm(self, c: float, gamma: float) -> Arrays:
-        return self._calibrated_svm(self._svm(C=c, gamma=gamma))
+        svm = self._calibrated_svm(self._svm(C=c, gamma=gamma), self._features)
+        return without_support_vectors(svm, self._features, self._truth)
 
     def linked_linear_svm(
         self, c: float, versions: Sequence[Any], apart: int
@@ -151,6 +157,7 @@ class Fitter:
             C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
         )
         weights = svm.fit(self._features, self._truth).coef_.T.copy()
+        weights[:-apart] = np.multiply(*coarse(weights[:-apart]))
         bias = svm.intercept_
         margins = np.zeros((len(versions), len(self._truth), 2 * len(bias)))
         for inside, outside in self._inner.split(self._truth, self._truth):
@@ -179,12 +186,12 @@ class Fitter:
     def _svm(self, **settings: Any) -> OneVsRestClassifier:
         return OneVsRestClassifier(SVC(class_weight=self._class_weight, **settings))
 
-    def _calibrated_svm(self, model: OneVsRestClassifier) -> Arrays:
-        fitted = model.fit(self._features, self._truth)
+    def _calibrated_svm(self, model: OneVsRestClassifier, rows: Array) -> Arrays:
+        fitted = model.fit(rows, self._truth)
         margins = cross_val_predict(
-            fitted, self._features, self._truth, cv=self._inner, method="decision_function"
+            fitted, rows, self._truth, cv=self._inner, method="decision_function"
         )
-        return export_svm(fitted, self._features, fit_temperature(_per_class(margins), self._truth))
+        return export_svm(fitted, rows, fit_temperature(_per_class(margins), self._truth))
 
     def _best(self, search: Any) -> Any:
         with _in_threads():
