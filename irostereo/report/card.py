@@ -1,10 +1,12 @@
 """Describes a model in Markdown, for its card and for the terminal."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from irostereo.data.measures import wilson_interval
+from irostereo.data.problems import printable
 from irostereo.progress import duration
 from irostereo.saved.manifest import VALIDATIONS, Language, Manifest
 
@@ -72,10 +74,10 @@ def score_notes(part: Language) -> list[str]:
 def length_rows(part: Language) -> tuple[list[str], list[list[str]]]:
     header = [
         "tweets read",
-        *(str(one.tweets) for one in part.lengths[:-1]),
+        *(str(length.tweets) for length in part.lengths[:-1]),
         f"all (median {part.lengths[-1].tweets})",
     ]
-    return header, [[_measure_name(part), *(f"{one.score:.4f}" for one in part.lengths)]]
+    return header, [[_measure_name(part), *(f"{length.score:.4f}" for length in part.lengths)]]
 
 
 def _measure_name(part: Language) -> str:
@@ -88,14 +90,30 @@ def score_summary(lang: str, part: Language) -> str:
     return "\n\n".join([score_title(lang, part), notes, table(*score_rows(part))])
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Labels and names are text: never Markdown, HTML or a terminal's control codes."""
-    printable = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-    return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", printable)
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return re.sub(r"([\\`*\[\]<>|&~]|\b_|_\b)", r"\\\1", shown)
+
+
+def _quoted(text: str) -> str:
+    """A JSON string is a YAML string too."""
+    return json.dumps(printable(text), ensure_ascii=False)
 
 
 def describe(manifest: Manifest) -> str:
-    """The whole model card."""
+    """The whole model card: the Hugging Face hub's metadata, and the description."""
+    encoders = sorted({reference.partition("@")[0] for reference in manifest.downloads()})
+    dataset_id = re.sub(r"[^A-Za-z0-9_.-]", "-", manifest.dataset) or "unnamed"
+    metadata = _render("card.yaml", manifest=manifest, encoders=encoders, dataset_id=dataset_id)
+    return metadata + description(manifest)
+
+
+def description(manifest: Manifest) -> str:
+    return _render("card.md", manifest=manifest, score_summary=score_summary)
+
+
+def _render(template: str, **values: object) -> str:
     import jinja2  # slow to import, and `evaluate` needs only the tables
 
     environment = jinja2.Environment(
@@ -105,11 +123,10 @@ def describe(manifest: Manifest) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        escaped=_escaped,
+        escaped=escaped,
+        quoted=_quoted,
         duration=duration,
         length_rows=length_rows,
         table=lambda rows: table(*rows),
     )
-    return environment.get_template("card.md").render(
-        manifest=manifest, score_summary=score_summary
-    )
+    return environment.get_template(template).render(values)
