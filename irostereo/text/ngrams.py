@@ -95,12 +95,12 @@ def spell(
     texts: Sequence[str], unit: str, shortest: int, longest: int, wanted: Array
 ) -> dict[int, str]:
     """The text of those `wanted` hashes that occur in `texts`, as n-grams of "words" or else of
-    characters. Brackets stand for a tweet's start and end."""
+    characters. These show a tweet's start and end as brackets, and a space as an open box."""
     if unit == "words":
         symbols, gap, parts = words(texts), " ", [word.decode() for word in _split(texts)[0]]
     else:
         symbols, gap = characters(texts), ""
-        parts = [part for text in texts for part in ("⟦", *text, "⟧")]
+        parts = [part for text in texts for part in ("⟦", *text.replace(" ", "␣"), "⟧")]
     spelt = {}
     for size in range(shortest, min(longest, len(parts)) + 1):
         starts = np.flatnonzero(symbols.tweet[: len(parts) - size + 1] == symbols.tweet[size - 1 :])
