@@ -36,7 +36,7 @@ def main(name: str, dataset: str, count: str, folds_file: str | None = None) -> 
         if all(versions.values()):
             predictions = [whole, *model.predict(versions, lang=author.lang, fold=0)]
             shares = np.clip(
-                [one.probabilities[whole.label] for one in predictions], 1e-9, 1 - 1e-9
+                [answer.probabilities[whole.label] for answer in predictions], 1e-9, 1 - 1e-9
             )
             log_odds = np.log(shares / (1 - shares))
             shifts.append(log_odds[1:] - log_odds[0])

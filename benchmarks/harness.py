@@ -76,7 +76,9 @@ class Bench:
             return folder
         folder.mkdir(parents=True, exist_ok=True)
         truth = read_truth(self.corpus / "truth.txt")
-        classes = [[one for one in truth if truth[one] == it] for it in sorted({*truth.values()})]
+        classes = [
+            [name for name in truth if truth[name] == it] for it in sorted({*truth.values()})
+        ]
         names = [name for turn in zip_longest(*classes) for name in turn if name]
         lines = []
         for number, name in enumerate(islice(cycle(names), count)):

@@ -16,7 +16,7 @@ from irostereo.text.segments import windows
 
 def timelines(folder: str) -> Iterator[tuple[str, list[str]]]:
     for path in sorted(Path(folder).glob("*.xml")):
-        yield path.stem, [one.text or "" for one in etree.parse(path).iter("document")]
+        yield path.stem, [tweet.text or "" for tweet in etree.parse(path).iter("document")]
 
 
 def answer(output: str, name: str, label: object) -> None:
@@ -79,4 +79,4 @@ def tfidf(folder: str, output: str, saved: str) -> None:
 
 
 if __name__ == "__main__":
-    {one.__name__: one for one in (transformer, fit_tfidf, tfidf)}[sys.argv[1]](*sys.argv[2:])
+    {task.__name__: task for task in (transformer, fit_tfidf, tfidf)}[sys.argv[1]](*sys.argv[2:])

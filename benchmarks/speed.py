@@ -61,7 +61,7 @@ def _barely_trained(bench: Bench, recipe: str, encoder: str) -> Path:
     """All members at full size. Speed does not depend on how well they were trained."""
     if not ((model := bench.work / recipe) / "manifest.json").exists():
         settings = (f"encoder={encoder}", "training.epochs=1", "conv.training.epochs=1")
-        options = [word for one in settings for word in ("--set", one)]
+        options = [word for setting in settings for word in ("--set", setting)]
         command("train", "-i", bench.authors(8, 1), "-o", model, "--recipe", recipe, *options)
     return model
 
@@ -70,7 +70,7 @@ def _compare_steps(what: str, encoder: str, device: str, count: int) -> None:
     runs = (
         python("-m", "benchmarks.step", side, encoder, device, count) for side in ("plain", "ours")
     )
-    _compare(what, "", *(one._replace(seconds=float(one.printed)) for one in runs))
+    _compare(what, "", *(run._replace(seconds=float(run.printed)) for run in runs))
 
 
 def _paper_against_published(bench: Bench, model: Path, count: int) -> Run:
@@ -155,8 +155,8 @@ def rate(bench: Bench) -> None:
 
 
 PARTS = {
-    one.__name__: one
-    for one in (rate, startup, ngram, compact, early, paper, tuned, scale, ray, gpu)
+    part.__name__: part
+    for part in (rate, startup, ngram, compact, early, paper, tuned, scale, ray, gpu)
 }
 PARTS["recipes"] = every_recipe
 

@@ -43,8 +43,8 @@ def test_the_test_set_takes_only_labels_from_the_gold_file(files):
     data = read_external(files)
     assert (len(data.train), len(data.test)) == (82, 10)
     assert data.train[-2:] == [("obviously,\nrain", 1), ("thanks", 0)]
-    assert [one.ironic for one in data.test] == [0, 1] * 5
-    assert not any("#irony" in one.text for one in data.train + data.test)
+    assert [text.ironic for text in data.test] == [0, 1] * 5
+    assert not any("#irony" in text.text for text in data.train + data.test)
 
 
 def test_half_a_test_set_is_refused(files):
@@ -86,7 +86,7 @@ def test_pretraining_runs_once_and_its_model_labels_authors(
     model = irostereo.load(tmp_path / "model")
     for members in (["ext"], None):
         assert {
-            one.id: one.label for one in model.predict(unseen, members=members)
+            answer.id: answer.label for answer in model.predict(unseen, members=members)
         } == planted.truth_of(unseen)
 
 
@@ -98,7 +98,7 @@ def test_an_adapter_is_small_needed_and_survives_a_stopped_run(
     whole = irostereo.train(dataset, tmp_path / "whole", **options)
     folder = whole.folder / "en" / "transformer"
     saved, original = (
-        load_file(one / "model.safetensors") for one in (folder / "encoder", encoder)
+        load_file(place / "model.safetensors") for place in (folder / "encoder", encoder)
     )
     assert all((weight == original[name]).all() for name, weight in saved.items())
     adapter = load_file(folder / "adapter.safetensors")

@@ -88,7 +88,7 @@ def test_the_model_does_not_need_the_word2vec_file_again(name, dataset, unseen, 
     }
     irostereo.train(dataset, tmp_path / "m", recipe="invariant", settings=settings)
     (tmp_path / name).unlink()
-    answers = {one.id: one.label for one in irostereo.load(tmp_path / "m").predict(unseen)}
+    answers = {answer.id: answer.label for answer in irostereo.load(tmp_path / "m").predict(unseen)}
     assert answers == planted.truth_of(unseen)
 
 

@@ -74,11 +74,37 @@ def test_plateau_halves_the_rate_and_early_stopping_keeps_the_best_epoch():
     assert final == pytest.approx(-2)
 
 
+def test_where_a_tie_is_a_gain_a_run_at_its_ceiling_goes_on():
+    stage = Stage(learning_rate=1, schedule="plateau", select="inner", patience=2, tie_is_gain=True)
+    seen, final, _ = descend(stage, iter([0.9, 0.9, 0.9, 0.9, 0.8, 0.8, 1.0]))
+    assert len(seen) == 6
+    assert final == pytest.approx(-4)
+
+
+@pytest.mark.parametrize(("inputs", "moved"), [(2, 2), (4, 4), (400, 4)])
+def test_a_wide_layer_moves_no_faster_than_a_narrow_one(inputs, moved):
+    model, ones = torch.nn.Conv1d(inputs // 2, 1, 2, bias=False), torch.ones(inputs // 2, 2)
+    before = model(ones).item()
+    fit(
+        model,
+        Stage(learning_rate=1, epochs=1, schedule="plateau", select="inner", full_rate_inputs=4),
+        FP32,
+        examples=lambda epoch: [0],
+        losses=lambda batch: model(ones),
+        validate=None,
+        rng=random.Random(0),
+        advance=unreported,
+    )
+    assert before - model(ones).item() == pytest.approx(moved, abs=1e-3)
+
+
 def test_running_out_of_memory_shrinks_the_batch_and_changes_nothing(caplog):
     _, final, history = descend(Stage(epochs=3))
     _, shrunk, shrunk_history = descend(Stage(epochs=3), limit=1)
     assert shrunk == pytest.approx(final)
-    assert [one.loss for one in shrunk_history] == pytest.approx([one.loss for one in history])
+    assert [epoch.loss for epoch in shrunk_history] == pytest.approx(
+        [epoch.loss for epoch in history]
+    )
     assert "ran out of memory" in caplog.text
     with pytest.raises(DeviceError, match="smallest batch"):
         descend(Stage(), limit=0)
@@ -177,6 +203,6 @@ def test_packed_linears_equal_plain_fp32(precision, rows, monkeypatch):
     with torch.no_grad():
         expected = layers(inputs)
         ours = pack_linears(layers.to(chosen.dtype), chosen)(inputs)
-    assert [type(one) for one in layers[::2]] == [PackedLinear] * 2
+    assert [type(layer) for layer in layers[::2]] == [PackedLinear] * 2
     tolerance = 1e-5 if chosen.dtype == torch.float32 else 0.02
     torch.testing.assert_close(ours.float(), expected, atol=tolerance, rtol=0)

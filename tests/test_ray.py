@@ -47,13 +47,15 @@ def worker_pids():
     import ray
 
     actors = ray._private.state.actors().values()
-    return [one["Pid"] for one in actors if one["State"] == "ALIVE"]
+    return [actor["Pid"] for actor in actors if actor["State"] == "ALIVE"]
 
 
 def assert_same(ours, expected):
-    assert [(one.id, one.label) for one in ours] == [(one.id, one.label) for one in expected]
+    assert [(answer.id, answer.label) for answer in ours] == [
+        (answer.id, answer.label) for answer in expected
+    ]
     shares, wanted = (
-        np.array([one.probabilities["I"] for one in answers]) for answers in (ours, expected)
+        np.array([answer.probabilities["I"] for answer in answers]) for answers in (ours, expected)
     )
     assert shares == pytest.approx(wanted, abs=1e-3)
 

@@ -72,7 +72,7 @@ def test_a_setting_reaches_every_system_that_has_it_or_just_the_named_one(tmp_pa
         '[systems.a]\nextends = "svm"\n[systems.b]\nextends = "ngram"'
     )
     systems = load_recipe(tmp_path / "two.toml", {"min_df": 3, "b.weight": 2, "c": 5}).systems
-    assert [(one.min_df, one.weight) for one in systems.values()] == [(3, 1), (3, 2)]
+    assert [(system.min_df, system.weight) for system in systems.values()] == [(3, 1), (3, 2)]
     assert systems["b"].c == 5
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from irostereo.text import ngrams
 from irostereo.text.masking import looks_masked, mask
-from irostereo.text.schemes import SCHEMES, scheme1, scheme2, scheme3
+from irostereo.text.schemes import SCHEMES, bertweet, scheme1, scheme2, scheme3
 from irostereo.text.segments import Segments, blocks, cut_passages, group_passages, windows
 
 TWEET = "#USER# I can’t WAIT &amp; it's 5 p.m.…\n😂 #HASHTAG#  #URL#"
@@ -30,6 +30,13 @@ def test_scheme_2():
         == "@USER I can't WAIT & it 's 5 p.m ... :face_with_tears_of_joy: #HASHTAG HTTPURL"
     )
     assert scheme2("@someone don't, we've https://example.org/a") == "@USER do n't , we 've HTTPURL"
+
+
+def test_the_winners_scheme_differs_from_scheme_2_in_three_ways():
+    assert bertweet(TWEET) == scheme2(TWEET)
+    tweet = "see you @ 5 ❤\ufe0f #HASHTAG#'s"
+    assert bertweet(tweet) == "see you @USER 5 :red_heart: #HASHTAG 's"
+    assert scheme2(tweet) == "see you @ 5 :red_heart: \ufe0f #HASHTAG ' s"
 
 
 def test_scheme_3():
@@ -129,7 +136,7 @@ def test_only_huge_timelines_are_split_into_blocks():
 def test_hashed_ngrams_count_like_real_ones(tweets):
     marked = [f"<{tweet}>" for tweet in tweets]
     real = Counter(
-        one[at : at + n] for one in marked for n in (2, 3, 4) for at in range(len(one) - n + 1)
+        text[at : at + n] for text in marked for n in (2, 3, 4) for at in range(len(text) - n + 1)
     )
     counted = ngrams.count(ngrams.ngrams(ngrams.characters(tweets), 2, 4))
     assert sorted(counted.counts) == sorted(real.values())

@@ -10,7 +10,13 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoTokenizer
+from transformers import (
+    MODEL_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+)
 from transformers.models.auto import modeling_auto
 from transformers.utils import logging as transformers_logging
 
@@ -193,6 +199,21 @@ def read_config(folder: Path, settings: EncoderSettings) -> Any:
             f"frozen_layers is {settings.frozen_layers}, but only {layers} layers are used"
         )
     return config
+
+
+def classification_head(folder: Path) -> dict[str, torch.Tensor]:
+    """The `dense` and `output` layers of a RoBERTa that classifies texts; else nothing."""
+    with _loading(folder):
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if not any(name.endswith("SequenceClassification") for name in config.architectures or ()):
+            return {}
+        model = AutoModelForSequenceClassification.from_pretrained(
+            folder, trust_remote_code=False, use_kernels=False
+        )
+    if not hasattr(getattr(model, "classifier", None), "out_proj"):
+        return {}
+    weights = model.classifier.state_dict().items()
+    return {name.replace("out_proj", "output"): weight.clone() for name, weight in weights}
 
 
 def _cut(config: Any, layers: int) -> None:

@@ -1,10 +1,12 @@
 """The one training loop."""
 
+import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +34,19 @@ def linear_rate(stage: Stage, epochs_done: float) -> float:
     return (stage.epochs - epochs_done) / (stage.epochs - warmup)
 
 
+def _rate_groups(model: nn.Module, stage: Stage) -> list[dict[str, Any]]:
+    """The weights, by their share of the learning rate.
+
+    Adam moves every weight by about the rate, so a unit's output moves by the rate times its
+    number of inputs. A wider layer gets a lower rate, and then moves no faster than a narrow one.
+    """
+    widest = math.inf if stage.full_rate_inputs == "all" else stage.full_rate_inputs
+    by_share = defaultdict(list)
+    for weight in model.parameters():
+        by_share[min(1.0, widest / math.prod(weight.shape[1:]))].append(weight)
+    return [{"params": weights, "share": share} for share, weights in by_share.items()]
+
+
 def fit(
     model: nn.Module,
     stage: Stage,
@@ -48,7 +63,7 @@ def fit(
     With `validate`, stop after `stage.patience` epochs without a gain and keep the best epoch.
     """
     optimizer = (torch.optim.AdamW if stage.optimizer == "adamw" else torch.optim.Adam)(
-        model.parameters(), stage.learning_rate, weight_decay=stage.weight_decay, fused=True
+        _rate_groups(model, stage), stage.learning_rate, weight_decay=stage.weight_decay, fused=True
     )
     scaler = torch.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
     at_once = ShrinkingBatch(stage.batch_size, "examples")
@@ -75,7 +90,8 @@ def fit(
         for step, batch in enumerate(batches):
             if stage.schedule == "linear":
                 rate = linear_rate(stage, epoch + (step + 0.5) / len(batches))
-            optimizer.param_groups[0]["lr"] = stage.learning_rate * rate
+            for group in optimizer.param_groups:
+                group["lr"] = stage.learning_rate * rate * group["share"]
             loss_sum += at_once.run(partial(accumulate, batch)) * len(batch)
             scaler.step(optimizer)
             scaler.update()
@@ -87,7 +103,7 @@ def fit(
         history.append(Epoch(float(f"{loss_sum / len(pool):.4g}"), score))
         if score is None:
             continue
-        if score > best_score:
+        if score > best_score or (stage.tie_is_gain and score == best_score):
             best_score, best_epoch = score, epoch
             best_state = {
                 name: weight.to("cpu", copy=True) for name, weight in model.state_dict().items()

@@ -26,6 +26,8 @@ class Stage(Settings):
     warmup_epochs: NonNegativeFloat = 1.0
     select: Literal["last", "inner", "held_out"] = "last"
     patience: PositiveInt = 4
+    tie_is_gain: bool = False
+    full_rate_inputs: PositiveInt | Literal["all"] = "all"
 
     @model_validator(mode="after")
     def _plateau_needs_validation(self) -> Self:

@@ -9,9 +9,9 @@ from typing import Literal
 
 from irostereo.text.masking import PLACEHOLDER, mask
 
-Scheme = Literal["scheme1", "scheme2", "scheme3", "plain"]
+Scheme = Literal["scheme1", "scheme2", "scheme3", "bertweet", "plain"]
 
-_BERTWEET_PLACEHOLDERS = {"USER": " @USER ", "URL": " HTTPURL ", "HASHTAG": " #HASHTAG "}
+_BERTWEET_PLACEHOLDERS = {"USER": "@USER", "URL": "HTTPURL", "HASHTAG": "#HASHTAG"}
 _CONTRACTION = re.compile(r"(?<=\w)(n't|'m|'re|'s|'ll|'d|'ve)\b")
 _CLOCK_SUFFIX = re.compile(r"\b([ap]) \. m\b( \.(?!\.))?")
 _LETTERS = re.compile(r"[^\W\d_]+(?:_[^\W\d_]+)*")
@@ -60,10 +60,21 @@ def scheme1(tweet: str) -> str:
 
 
 def scheme2(tweet: str) -> str:
-    """BERTweet's placeholders and normalisation."""
-    text = PLACEHOLDER.sub(lambda match: _BERTWEET_PLACEHOLDERS[match[1]], plain(tweet))
+    """Like `bertweet`, but placeholders stand apart, and a lone @ or U+FE0F stays."""
+    return _bertweet_text(tweet, " ", _bertweet_token)
+
+
+def bertweet(tweet: str) -> str:
+    """Scheme 2 as Yu et al. ran it: BERTweet's placeholders and normalisation."""
+    changed = {"@": "@USER", "\ufe0f": ""}
+    text = _bertweet_text(tweet, "", lambda token: changed.get(token, _bertweet_token(token)))
+    return " ".join(text.split())
+
+
+def _bertweet_text(tweet: str, gap: str, spell: Callable[[str], str]) -> str:
+    text = PLACEHOLDER.sub(lambda match: gap + _BERTWEET_PLACEHOLDERS[match[1]] + gap, plain(tweet))
     bites = _BITE.findall(text.replace("’", "'").replace("…", "..."))
-    text = " ".join(_bertweet_token(token) for bite in bites for token in _tweet_tokenizer()(bite))
+    text = " ".join(spell(token) for bite in bites for token in _tweet_tokenizer()(bite))
     # NLTK decodes character references, even those that name half a surrogate pair.
     text = text.encode(errors="replace").decode()
     text = _CONTRACTION.sub(r" \1", re.sub(r"\bcannot\b", "can not", text))
@@ -89,5 +100,6 @@ SCHEMES: dict[Scheme, Callable[[str], str]] = {
     "scheme1": scheme1,
     "scheme2": scheme2,
     "scheme3": scheme3,
+    "bertweet": bertweet,
     "plain": plain,
 }

@@ -45,6 +45,7 @@ class Reader:
         self._normalise = SCHEMES[settings.scheme]
         limit = min(settings.segments.max_tokens, encoder.max_tokens)
         self._segments = settings.segments.model_copy(update={"max_tokens": limit})
+        self._shuffles = settings.shuffles_before_cutting
         self._hardware = hardware
         self._batch = token_batch(hardware, limit)
         self._cache = context.cache
@@ -59,7 +60,11 @@ class Reader:
     def documents(self, author: Author) -> list[Document]:
         if author in self._documents:
             return self._documents[author]
-        documents = self._cut(author.tweets)
+        if self._shuffles:
+            # Always in the same way, so that an author's answer never changes.
+            documents = self.reordered(author, self._segments.overlap, random.Random(0))
+        else:
+            documents = self._cut(author.tweets)
         if self._keeps_all:
             self._documents[author] = documents
         return documents

@@ -71,6 +71,29 @@ class SegmentClassifier(nn.Module):
         return torch.tanh(self.dense(self.dropout(vectors)))
 
 
+class Standardiser(nn.Module):
+    """Gives each feature a mean of 0 and a spread of 1.
+
+    An encoder's tokens share one large mean. Left in, it swamps the gradient: all of a filter's
+    responses fall together, and its ReLU goes dead.
+    """
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(size))
+        self.register_buffer("spread", torch.ones(size))
+
+    def fit(self, tokens: Tensor) -> None:
+        spread, self.centre = torch.std_mean(tokens.float(), dim=0, correction=0)
+        self.spread = spread + 0.01
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return (tokens - self.centre) / self.spread
+
+
 class EmbeddingCnn(nn.Module):
     """The paper's CONV: a CNN over all of an author's tokens, mixed by attention with the mean
     probabilities of the segment classifier that embedded them."""
@@ -79,6 +102,7 @@ class EmbeddingCnn(nn.Module):
 
     def __init__(self, inputs: int, classes: int, settings: EmbeddingConvolution) -> None:
         super().__init__()
+        self.standardiser = Standardiser(inputs) if settings.standardise else None
         self.projection = nn.Linear(inputs, settings.projection)
         self.dropout = nn.Dropout(settings.dropout)
         self.head = ConvolutionHead(settings.projection, classes, settings)
@@ -88,6 +112,8 @@ class EmbeddingCnn(nn.Module):
 
     def forward(self, embeddings: Tensor, segment_logits: Tensor) -> Tensor:
         """The author's log-probabilities."""
+        if self.standardiser:
+            embeddings = self.standardiser(embeddings)
         own = self.head(self.dropout(torch.tanh(self.projection(embeddings)))).log_softmax(dim=0)
         if not self.mixing:
             return torch.as_tensor(own)

@@ -24,6 +24,7 @@ class EmbeddingConvolution(Convolution):
     dropout: Share = 0.5
     overlap: NonNegativeInt = 64
     solo_epochs: NonNegativeInt = 2
+    standardise: bool = False
 
 
 class External(Settings):
@@ -45,12 +46,15 @@ class TransformerSettings(EncoderSystemSettings):
     scheme: Scheme = "scheme2"
     head: Literal["first_token", "pooled"] = "first_token"
     head_size: PositiveInt | Literal["encoder"] = "encoder"
+    keep_head: bool = False
     dropout: Share = 0.1
     gamma: NonNegativeFloat = 5.0
     steepness: NonNegativeFloat = 4.0
     label_smoothing: Share = 0.0
     segments: Segments = Segments()
+    shuffle_tweets: bool = False
     training: Stage = Stage()
+    select_by: Literal["soft", "hard"] = "soft"
     conv: EmbeddingConvolution = EmbeddingConvolution()
     external: External = External()
 
@@ -65,6 +69,10 @@ class TransformerSettings(EncoderSystemSettings):
         if self.external.training.select == "held_out":
             raise ValueError('external.training.select must be "last" or "inner"')
         return self
+
+    @property
+    def shuffles_before_cutting(self) -> bool:
+        return self.shuffle_tweets and self.segments.encode == "segment"
 
     def chains(self) -> list[list[str]]:
         # `ext` is the pre-trained model, which no fold trains.

@@ -9,15 +9,17 @@ import torch
 from irostereo.classical.calibration import softmax
 from irostereo.data.authors import Author
 from irostereo.data.external import ExternalData
-from irostereo.nn.encoder import Encoder
+from irostereo.nn.encoder import Encoder, classification_head
 from irostereo.nn.encoder_store import EncoderStore
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
+from irostereo.nn.hub import locate_encoder
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
 from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
 from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Document, Reader
+from irostereo.systems.transformer.heads import Head, in_class_order, saved_head, start_from
 from irostereo.systems.transformer.loading import (
     EXT,
     LoadedSources,
@@ -85,9 +87,9 @@ class TransformerSystem(System):
                     cnn, source, *split.for_stage(self._settings.conv.training, split_seed)
                 )
             else:
-                model = classifier = self._hardware.place(
-                    self._loader.new_classifier(self._encoder.top())
-                )
+                model = classifier = self._loader.new_classifier(self._encoder.top())
+                start_from(classifier, self._starting_head)
+                self._hardware.place(classifier)
                 history = trainer.fit_classifier(
                     classifier, slot.member, *split.for_stage(self._settings.training, split_seed)
                 )
@@ -166,6 +168,7 @@ class TransformerSystem(System):
         metadata = Metadata(external_texts=len(data.train))
         with seeded(context.seed_for("external")) as rng:
             model = SegmentClassifier(whole, encoder.hidden_size, 2, settings)
+            start_from(model, self._encoders_head)
             pretrainer = Pretrainer(model, Reader(encoder, settings, hardware, context), hardware)
             with nullcontext() if rank == "all" else self._store.adapting(whole, rank):
                 hardware.place(model)
@@ -185,6 +188,26 @@ class TransformerSystem(System):
     @property
     def _is_reusable(self) -> bool:
         return bool(self._settings.frozen_layers and not self._replaces_encoder)
+
+    @cached_property
+    def _encoders_head(self) -> Head:
+        settings = self._settings
+        # It was trained on the last layer's first token, and means nothing anywhere else.
+        fits = (settings.head, settings.head_size, settings.layers) == (
+            "first_token",
+            "encoder",
+            "all",
+        )
+        if not (settings.keep_head and fits):
+            return {}
+        return classification_head(locate_encoder(settings.encoder)[0])
+
+    @cached_property
+    def _starting_head(self) -> Head:
+        context, settings = self._context, self._settings
+        is_pretrained = settings.keep_head and "external_texts" in context.metadata
+        head = saved_head(context.file(EXT)) if is_pretrained else self._encoders_head
+        return in_class_order(head, context.task, settings.external.positive_label)
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,6 +22,10 @@ from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.networks import EmbeddingCnn, SegmentClassifier
 from irostereo.systems.transformer.passes import Segment, batch_logits, read_document
 from irostereo.systems.transformer.settings import TransformerSettings
+
+_SAMPLED_DOCUMENTS = 40
+_SAMPLED_TOKENS = 500
+_TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,11 @@ class Trainer:
         documents = [
             (document, int(label))
             for author, label in zip(train.authors, train.truth, strict=True)
-            for document in reader.documents(author)
+            for document in (
+                reader.reordered(author, settings.segments.overlap, self.rng)
+                if settings.shuffles_before_cutting
+                else reader.documents(author)
+            )
         ]
         weigh = self._loss(train, loss)
 
@@ -96,6 +105,8 @@ class Trainer:
             )
         ]
         weigh = self._loss(train, "ce")
+        if model.standardiser:
+            model.standardiser.fit(self._some_tokens(source, [pair[0] for pair in documents]))
 
         def examples(epoch: int) -> list[tuple[Document, int]]:
             model.mixing.fill_(epoch >= settings.solo_epochs)
@@ -130,6 +141,16 @@ class Trainer:
             advance=self.advance,
         )
 
+    def _some_tokens(self, source: SegmentClassifier, documents: list[Document]) -> Tensor:
+        tokens = []
+        with torch.no_grad(), self.hardware.autocast():
+            for document in self.rng.sample(documents, min(len(documents), _SAMPLED_DOCUMENTS)):
+                _, embeddings = read_document(self.reader, source, document, embed=True)
+                assert embeddings is not None
+                count = min(len(embeddings), _SAMPLED_TOKENS)
+                tokens.append(embeddings[self.rng.sample(range(len(embeddings)), count)])
+        return torch.cat(tokens)
+
     def _loss(self, train: Labelled, name: str) -> WeightedLoss:
         settings, weights = self.settings, self.task.class_weights(train.truth)
         return WeightedLoss(
@@ -138,4 +159,7 @@ class Trainer:
 
     def _probabilities(self, logits: Callable[[Document], Tensor], author: Author) -> Array:
         rows = torch.cat([logits(document) for document in self.reader.documents(author)])
-        return rows.softmax(dim=1).cpu().numpy()
+        shares = rows.softmax(dim=1).cpu().numpy()
+        if self.settings.select_by == "soft":
+            return shares
+        return np.asarray(np.eye(shares.shape[1])[shares.argmax(axis=1)] + _TIE_BREAK * shares)
