@@ -5,6 +5,8 @@ import random
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from irostereo.data.datasets import open_dataset
+
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "tests" / "sample"
 
@@ -59,6 +61,16 @@ def write_irony_data(root):
 def truth_of(root, lang="en"):
     lines = (root / lang / "truth.txt").read_text().splitlines()
     return dict(line.split(":::", 1) for line in lines)
+
+
+def rows_of(root):
+    """A dataset as a table's records."""
+    truth = truth_of(root)
+    return [
+        {"author": entry.id, "text": tweet, "label": truth[entry.id]}
+        for entry in open_dataset(root)[0].entries
+        for tweet in entry.read().tweets
+    ]
 
 
 def _tokenizer(kind):

@@ -63,7 +63,7 @@ def test_groups_are_the_chains_of_near_copies(timelines):
     for first, second in combinations(range(len(timelines)), 2):
         shared = len(timelines[first] & timelines[second])
         shorter, longer = sorted([len(timelines[first]), len(timelines[second])])
-        if shared > longer / 2 or (shared > shorter / 2 and shared >= 5):
+        if shared >= 0.75 * longer or (shared > shorter / 2 and shared >= 5):
             low, high = sorted([expected[first], expected[second]])
             expected = [low if group == high else group for group in expected]
     authors = [Author("a", None, tuple(map(str, tweets))) for tweets in timelines]

@@ -13,11 +13,11 @@ from irostereo.ensemble.held_out import HeldOut
 from irostereo.errors import DataError, OutputError
 from irostereo.nn.settings import Stage
 from irostereo.recipes.loader import load_recipe, recipe_names
+from irostereo.saved.workspace import open_workspace
 from irostereo.systems.linear.ngram import NgramSystem
 from irostereo.systems.transformer.system import TransformerSystem
 from irostereo.training.corpus import load_corpora
 from irostereo.training.sources import load_training_data
-from irostereo.training.workspace import open_workspace
 from tests import planted
 
 

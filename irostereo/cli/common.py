@@ -12,7 +12,7 @@ import click
 from irostereo.data.label_columns import parse_names
 from irostereo.data.problems import printable
 from irostereo.errors import IrostereoError
-from irostereo.progress import log
+from irostereo.progress import above_bars, log
 
 CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 PATH = click.Path(path_type=Path, readable=False)
@@ -28,6 +28,10 @@ class _Log(logging.StreamHandler):  # type: ignore[type-arg]
     """Plain lines, with nothing in them for a terminal to act on."""
 
     has_errors = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with above_bars():
+            super().emit(record)
 
     def format(self, record: logging.LogRecord) -> str:
         self.has_errors |= record.levelno >= logging.ERROR

@@ -22,6 +22,12 @@ from irostereo.progress import log
 @common.set_option
 @common.columns_option
 @click.option(
+    "--scores",
+    type=common.PATH,
+    metavar="FILE.csv",
+    help="Also write each author's held-out probabilities, the most doubtful label first.",
+)
+@click.option(
     "--folds-file",
     type=common.PATH,
     metavar="FILE",
@@ -53,6 +59,7 @@ def train(
     recipe: str,
     assignments: tuple[str, ...],
     columns: list[str] | None,
+    scores: Path | None,
     folds_file: Path | None,
     dev: Path | None,
     adapt: Path | None,
@@ -74,6 +81,7 @@ def train(
         recipe=recipe,
         settings=dict(map(parse_assignment, assignments)),
         columns=columns,
+        scores=scores or False,
         folds_file=folds_file,
         dev=dev,
         adapt=adapt,

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from irostereo.store import fingerprint, require_writable, write_text
 _MAX_ANSWER_BYTES = 1_000_000
 _MAX_NAME_BYTES = 200
 _UNFIT_FOR_A_NAME = re.compile(r'^\.|[/\\:*?"<>|]' if os.name == "nt" else r"^\.|[/\\]")
+_CAVEATS = ".irostereo-caveats.txt"
 _LOCK = ".irostereo.lock"
 _HEADER_CHARACTERS = 100_000
 SCORES_HEADER = re.compile(r'id,lang,label,"?p_.*,agreement,tweets,too_short,decided_by\b')
@@ -31,6 +32,12 @@ def read_answer(path: Path) -> dict[str, str]:
     if root.tag != "author" or len(root) or not root.get("id"):
         raise DataError(f'{path}: not an answer file of the form <author id="…" type="…"/>')
     return {str(name): canonical_id(value) for name, value in root.items()}
+
+
+def read_caveats(root: Path) -> list[str]:
+    """What the run that wrote a folder of answers wants said beside their score."""
+    path = root / _CAVEATS
+    return [line.strip() for line in text_lines(path, None, 1_000)] if path.is_file() else []
 
 
 def answer_name(author_id: str) -> str:
@@ -127,6 +134,14 @@ class AnswerFolder:
         for path in stale:
             path.unlink()
         return len(stale)
+
+    def leave_caveats(self, caveats: Sequence[str]) -> None:
+        """An earlier run's stay for as long as any of its answers do."""
+        with suppress(OutputError, OSError):  # The run has logged them too.
+            if caveats:
+                write_text(self._root / _CAVEATS, "".join(f"{line}\n" for line in caveats))
+            elif not any(self.leftovers()):
+                (self._root / _CAVEATS).unlink(missing_ok=True)
 
     def leftovers(self) -> Iterator[Path]:
         """What the language folders hold that this run did not write."""

@@ -1,20 +1,21 @@
 """Finds the authors of a dataset and their truth, without holding their tweets in memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any, Protocol
 
 from irostereo.data import pan, tables
-from irostereo.data.authors import Author, Entry, Group, log_choices, make_author
+from irostereo.data.authors import Entry, Group, log_choices
 from irostereo.data.files import File, open_archive, subfolders, suffix, visible
 from irostereo.data.formats import TABLE_SUFFIXES
-from irostereo.data.languages import language_code
+from irostereo.data.languages import language_code, named_language
+from irostereo.data.memory import IN_MEMORY, memory_group, with_labels
 from irostereo.data.options import NO_OPTIONS, TableOptions
 from irostereo.data.problems import some
-from irostereo.data.values import canonical_id
 from irostereo.errors import DataError
 
 __all__ = ["Dataset", "Entry", "Group", "Source", "open_dataset"]
@@ -26,18 +27,40 @@ class Dataset:
 
     source: "Source"
     options: TableOptions = NO_OPTIONS
+    labels: Mapping[Any, Any] | None = None
+    """By author id, in place of the source's own truth."""
 
     def __str__(self) -> str:
-        return str(self.source)
+        return str(self.path or IN_MEMORY)
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.source) if isinstance(self.source, str | os.PathLike) else None
 
     @cached_property
     def groups(self) -> list[Group]:
         groups = open_dataset(self.source, self.options)
+        if self.labels is not None:
+            groups = [with_labels(group, self.labels) for group in groups]
         log_choices(groups)
         return groups
 
 
-Source = str | os.PathLike[str] | Mapping[str, Iterable[str]] | Dataset
+class Frame(Protocol):
+    """A data frame of pandas, Polars, PyArrow or any other library that narwhals knows."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+InMemory = Frame | Iterable[Mapping[str, Any]] | Mapping[Any, Iterable[Any]]
+Source = str | os.PathLike[str] | InMemory | Dataset
+
+
+def dataset_name(path: Path) -> str:
+    """A language's folder goes by the name of the dataset that it is in."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100, as a link's own name is the one chosen
+    return (path.parent.name if named_language(path.name) else "") or path.name
 
 
 def open_dataset(
@@ -46,21 +69,15 @@ def open_dataset(
     lang: str | None = None,
     labels_suffice: bool = False,
 ) -> list[Group]:
-    """`source` is a folder, a zip archive, a table, one XML file, or a mapping of id to tweets.
+    """`source` is a folder, a zip archive, a table, one XML file, or data in memory.
 
     `lang` says that the names of folders are not their language. With `labels_suffice`, a table
     needs no text.
     """
     if isinstance(source, Dataset):
         return source.groups
-    if isinstance(source, Mapping):
-        entries = [_MappingEntry(key, _kept(tweets)) for key, tweets in source.items()]
-        return [Group("the mapping", None, entries, lambda: None)]
     if not isinstance(source, str | os.PathLike):
-        raise DataError(
-            "expected a dataset's path, or a mapping of author id to tweets, "
-            f"not {type(source).__name__}"
-        )
+        return [memory_group(source, options)]
     path, lang = Path(source), language_code(lang, "lang")
     try:
         if path.is_dir():
@@ -103,29 +120,3 @@ def _folder_groups(
     raise DataError(
         f"{root}: no <id>.xml files here or in a language folder such as en/, and no tables{hint}"
     )
-
-
-def _kept(tweets: object) -> object:
-    """A generator could be read only once."""
-    return list(tweets) if isinstance(tweets, Iterator) else tweets
-
-
-@dataclass(frozen=True, slots=True)
-class _MappingEntry:
-    key: object
-    tweets: object
-
-    @property
-    def id(self) -> str:
-        return canonical_id(str(self.key))
-
-    @property
-    def origin(self) -> str:
-        return f"author {self.key!r}"
-
-    def read(self) -> Author:
-        if isinstance(self.tweets, Iterable) and not isinstance(self.tweets, str | Mapping):
-            texts = list(self.tweets)
-            if all(isinstance(text, str) for text in texts):
-                return make_author(self.id, None, texts, self.origin)
-        raise DataError(f"{self.origin}: expected a list of strings, one for each tweet")

@@ -19,7 +19,7 @@ from irostereo.data.options import TableOptions
 from irostereo.data.problems import Problems, some
 from irostereo.data.records import BadRow
 from irostereo.data.timelines import Timelines
-from irostereo.data.truth import find_truth
+from irostereo.data.truth import Truth, find_truth
 from irostereo.data.values import canonical_id
 from irostereo.errors import DataError
 from irostereo.progress import log
@@ -50,7 +50,12 @@ def folder_group(root: File, options: TableOptions, labels_suffice: bool) -> Gro
     if unread:
         log.warning("not read: %s", some(unread))
     group = timelines.group(str(root), labels_suffice)
-    return replace(group, truth=lambda: group.truth() or find_truth(root))
+
+    def listed() -> Truth | None:
+        truth = find_truth(root)
+        return truth and replace(truth, lists_all=False)
+
+    return replace(group, truth=lambda: group.truth() or listed())
 
 
 def _add_files(

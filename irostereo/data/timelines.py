@@ -216,7 +216,7 @@ class Timelines:
                 if str(label).casefold() != str(first).casefold():
                     both = f"{SEPARATOR.join(first)} and {SEPARATOR.join(label)}"
                     raise DataError(f"{where}: {some([author_id])} has two labels, {both}")
-        return Truth(origin, truth) if truth else None
+        return Truth(origin, truth, lists_all=False) if truth else None
 
 
 def records_group(

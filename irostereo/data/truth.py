@@ -25,6 +25,8 @@ class Truth:
     origin: str
     labels: dict[str, Label]
     dev_ids: frozenset[str] = frozenset()
+    lists_all: bool = True
+    """Whether an author without a label is a fault."""
 
 
 def parse_label(text: str, where: str) -> Label:
@@ -91,7 +93,10 @@ def no_truth_error(origin: str, columns: Sequence[str]) -> DataError:
             f"{origin}: no label column with any label in it; the columns are "
             f"{some(columns, 40)}. Choose with --label-column"
         )
-    return DataError(f"{origin}: no truth.txt, <lang>.txt beside it, or label column")
+    return DataError(
+        f"{origin}: no truth.txt, <lang>.txt beside it, or label column; "
+        "from Python, `labels` can map the ids to their labels"
+    )
 
 
 def spelled_as(truth: dict[str, Label], ids: Iterable[str]) -> dict[str, Label]:

@@ -13,11 +13,9 @@ from irostereo.data.measures import accuracy, calibration_error, roc_auc
 from irostereo.data.task import Task
 from irostereo.ensemble.voting import VOTES, Vote, ballot, choose_members, tally
 from irostereo.errors import ModelError
-from irostereo.saved.manifest import FoldScores, HeldOutScores, Length, Validation
+from irostereo.saved.manifest import HELD_OUT_FILE, FoldScores, HeldOutScores, Length, Validation
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
 from irostereo.systems.base import Outputs, Slot
-
-HELD_OUT_FILE = "held_out.safetensors"
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,9 @@ class HeldOut:
         arrays = read_arrays(path)
         return cls(arrays["truth"], arrays["fold"], {vote: section(arrays, vote) for vote in VOTES})
 
-    def write(self, folder: Path) -> None:
-        arrays = {"truth": self.truth, "fold": self.fold}
+    def write(self, folder: Path, **beside: Array) -> None:
+        """`beside` is what else must stay behind when the model is shared."""
+        arrays = {"truth": self.truth, "fold": self.fold, **beside}
         for vote, ballots in self.ballots.items():
             arrays |= nest(vote, ballots)
         write_arrays(folder / HELD_OUT_FILE, arrays)

@@ -71,6 +71,12 @@ class Ensemble:
             system_weights.append(sum(weights[full_name] for full_name in names.values()))
         return [_merged(outputs, system_weights) for outputs in zip(*by_system, strict=True)]
 
+    def embed(self, authors: Sequence[Author], advance: Advance) -> Array:
+        """By the weightiest member of the weightiest system, in the first fold."""
+        name, system = max(self._recipe.systems.items(), key=lambda pair: pair[1].weight)
+        member = max(system.members, key=system.members.__getitem__)
+        return self.systems[name].embed(authors, Slot(member, 0), advance)
+
 
 def _merged(systems: Sequence[Outputs], weights: Sequence[float]) -> Outputs:
     segments = {slot: rows for outputs in systems for slot, rows in outputs.segments.items()}

@@ -1,7 +1,8 @@
 """What a model says about one author, and how members' votes become that."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from irostereo.classical.calibration import calibrated
 from irostereo.data.authors import Author
 from irostereo.data.truth import SEPARATOR
+from irostereo.ensemble.members import masked
 from irostereo.ensemble.voting import Vote, ballot, lead, tally
-from irostereo.saved.manifest import Exit, Language
+from irostereo.saved.manifest import Exit, Language, Members
 from irostereo.store import Array
 from irostereo.systems.base import Outputs
 from irostereo.text.timelines import without_copied_rows, without_retweets, worded
@@ -19,7 +21,7 @@ EVIDENCE_TWEETS = 5
 FULL_VOTE = "full vote"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Prediction:
     """A model's answer for one author."""
 
@@ -52,6 +54,25 @@ class Prediction:
     @property
     def label(self) -> str:
         return SEPARATOR.join(self.labels.values())
+
+    def __repr__(self) -> str:
+        shares = ", ".join(f"{name!r}: {share:.3f}" for name, share in self.probabilities.items())
+        shown = ("too_short", "truth", "tweets_for")
+        remarks = "".join(
+            f", {name}={value!r}" for name in shown if (value := vars(self).get(name))
+        )
+        return (
+            f"Prediction(id={self.id!r}, label={self.label!r}, probabilities={{{shares}}}{remarks})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class ScoredAuthor(Prediction):
+    """An author of a training set, answered by members that did not train on it."""
+
+    truth: str | None = None
+    """None for an author without a label."""
+    fold: int | None = None
 
 
 @dataclass(frozen=True)
@@ -89,10 +110,21 @@ class Timeline:
     length: int
 
     @classmethod
-    def read(cls, author: Author, part: Language) -> Self:
+    def read(cls, author: Author, part: Members) -> Self:
         own = author.tweets if part.retweets else without_retweets(author.tweets, part.masked)
         tweets = without_copied_rows(own) if part.recipe.copied_rows == "undo" else own
         return cls(author, tweets, len(author.tweets) - len(own), len(worded(tweets)))
+
+    def for_members(self, part: Members, share: float = 1) -> Author:
+        """The first `share` of it. An author with nothing but retweets is one blank tweet."""
+        tweets = self.tweets[: math.ceil(share * len(self.tweets))] or ("",)
+        author = replace(self.author, tweets=tweets)
+        return masked(author) if part.masked else author
+
+
+def vote_shares(outputs: Outputs, weights: Mapping[str, float], vote: Vote) -> Array:
+    ballots = [ballot(segments, vote) for segments in outputs.segments.values()]
+    return tally(ballots, [weights[slot.member] for slot in outputs.segments])
 
 
 def conclude(
@@ -105,13 +137,13 @@ def conclude(
 ) -> Prediction | None:
     """None if the `outputs` are those of an `early` exit, and not clear enough for it."""
     task = part.task
-    ballots = [ballot(segments, options.vote) for segments in outputs.segments.values()]
-    shares = tally(ballots, [weights[slot.member] for slot in outputs.segments])
+    shares = vote_shares(outputs, weights, options.vote)
     if early and lead(shares) <= early.threshold:
         return None
     if options.is_calibrated:
         temperature = early.temperature if early else part.temperature(max(timeline.length, 1))
         shares = calibrated(shares, temperature)
+    ballots = [ballot(segments, options.vote) for segments in outputs.segments.values()]
     winner, *choices = task.decide(np.stack([shares, *ballots]))
     if not timeline.length:
         # PAN wants a label for every author, so the vote still gives one.

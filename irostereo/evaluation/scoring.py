@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from irostereo.data import measures
-from irostereo.data.answers import read_answer
+from irostereo.data.answers import read_answer, read_caveats
 from irostereo.data.authors import log_choices
 from irostereo.data.datasets import open_dataset
 from irostereo.data.files import subfolders
@@ -24,6 +24,7 @@ from irostereo.ensemble.held_out import HeldOut
 from irostereo.ensemble.prediction import Options
 from irostereo.ensemble.voting import Vote, choose_members, member_weights
 from irostereo.errors import DataError
+from irostereo.progress import log
 from irostereo.saved.manifest import MANIFEST, read_manifest
 from irostereo.store import Array
 
@@ -62,6 +63,8 @@ def run_from_answers(output: Path, truths: Truths, columns: Names) -> Run:
         raise DataError(
             f"{output}: no language folder such as en/; PAN scores only OUTPUT/<lang>/<id>.xml"
         )
+    for caveat in read_caveats(output):
+        log.warning("%s: %s", output, caveat)
     answers = {lang: _read_answers(folder) for lang, folder in folders.items()}
     run = {}
     for lang, truth in truths:

@@ -1,20 +1,19 @@
 """Answers a batch of authors. This is the work of one process, or of one Ray worker."""
 
-import math
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from irostereo.data.authors import Author
 from irostereo.ensemble.early_exit import exits_for
-from irostereo.ensemble.members import Ensemble, masked
+from irostereo.ensemble.members import Ensemble
 from irostereo.ensemble.prediction import Failure, Options, Prediction, Timeline, conclude
 from irostereo.ensemble.voting import choose_members, member_weights
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.saved.manifest import Exit, Manifest, verify_files
+from irostereo.store import Array
 from irostereo.systems.base import Context
 
 Batch = Sequence[Author | Failure]
@@ -67,6 +66,12 @@ class BatchPredictor:
             answers[str(item.lang), item.id] if isinstance(item, Author) else item for item in batch
         ]
 
+    def embed(self, authors: Sequence[Author], lang: str, advance: Advance) -> Array:
+        part = self._manifest.languages[lang]
+        read = [Timeline.read(author, part).for_members(part) for author in authors]
+        with self._turn:
+            return self.ensembles[lang].embed(read, advance)
+
     def _decide(
         self, lang: str, timelines: list[Timeline], options: Options, each: Advance
     ) -> list[Prediction]:
@@ -95,16 +100,8 @@ class BatchPredictor:
         part = self._manifest.languages[lang]
         members, share = (early.members, early.share) if early else (options.members, 1)
         weights = choose_members(member_weights(part.recipe), members)
-        # An author with nothing but retweets is read as one blank tweet.
-        authors = [
-            replace(
-                timeline.author,
-                tweets=timeline.tweets[: math.ceil(share * len(timeline.tweets))] or ("",),
-            )
-            for timeline in timelines
-        ]
         by_author = self.ensembles[lang].probabilities(
-            list(map(masked, authors)) if part.masked else authors,
+            [timeline.for_members(part, share) for timeline in timelines],
             weights,
             range(part.folds) if options.fold is None else [options.fold],
             advance,

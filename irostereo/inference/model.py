@@ -1,25 +1,33 @@
 """A trained model: authors in, labels with probabilities out."""
 
 import math
+import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
+
 from irostereo.data.authors import Author, Entry, log_choices
 from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.languages import language_code
 from irostereo.data.options import TableKeywords, TableOptions
+from irostereo.data.problems import printable, some
 from irostereo.ensemble.early_exit import FEWEST_AUTHORS
-from irostereo.ensemble.prediction import Failure, Options, Prediction
+from irostereo.ensemble.overlap import Overlap
+from irostereo.ensemble.prediction import Failure, Options, Prediction, ScoredAuthor
 from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_name, member_weights
 from irostereo.errors import DataError, RecipeError
 from irostereo.inference.batch import Batch, BatchPredictor
 from irostereo.parallel.pools import spread
-from irostereo.progress import Advance, log, scaled, unreported
+from irostereo.progress import Advance, Progress, log, scaled, unreported
 from irostereo.recipes.schema import Recipe
+from irostereo.report.card import with_interval
 from irostereo.saved.manifest import read_manifest, verify_files
+from irostereo.saved.workspace import copy_model
+from irostereo.store import Array
 from irostereo.text.language import plain_language
 
 _CHARACTERS_PER_PASS = 20_000_000
@@ -36,6 +44,34 @@ class Model:
         verify_files(folder, self.manifest)
         self._device = device
         self._predictor = BatchPredictor(folder.absolute(), self.manifest, device)
+        self._author_scores: list[ScoredAuthor] | None = None
+
+    def __repr__(self) -> str:
+        languages = (
+            f"  {lang}: {', '.join(part.task.class_names)}; {part.authors} authors; "
+            + "; ".join(
+                f"held-out accuracy for {column} {with_interval(share, part.scores.authors)}"
+                for column, share in part.scores.column_accuracy.items()
+            )
+            for lang, part in self.manifest.languages.items()
+        )
+        title = f"Model {self.folder.name} ({self.manifest.recipe}): {self.manifest.about.question}"
+        return "\n".join(map(printable, [title, *languages]))
+
+    @property
+    def author_scores(self) -> list[ScoredAuthor]:
+        """The rows of `train --scores`. They hold ids, so they are never saved with the model."""
+        if self._author_scores is None:
+            raise RecipeError("only the model that `train(..., scores=True)` returns has these")
+        return self._author_scores
+
+    @author_scores.setter
+    def author_scores(self, rows: list[ScoredAuthor]) -> None:
+        self._author_scores = rows
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Copy the model into a new or empty folder, or with `overwrite` over another model."""
+        copy_model(self.folder, Path(folder), overwrite)
 
     @property
     def hardware(self) -> str:
@@ -58,26 +94,48 @@ class Model:
     ) -> list[Prediction]:
         """One prediction for each author, in order. Raises `DataError` for one that is unusable.
 
-        `authors` is a dataset's path, or a mapping of author id to tweets. `lang` is the language
-        of authors that do not state one. `explain` adds the most telling tweets. `early_exit`
-        keeps the full vote for close calls. `tweet_scores` adds each tweet's probabilities.
-        `ray` is a cluster's address, or "local". `table` says how to read tables; see
-        `TableOptions`. A table's bad rows are logged as errors and left out.
+        `authors` is a dataset's path, a data frame, records, or a mapping of author id to tweets.
+        `lang` is the language of authors that do not state one. `explain` adds the most telling
+        tweets. `early_exit` keeps the full vote for close calls. `tweet_scores` adds each tweet's
+        probabilities. `ray` is a cluster's address, or "local". `table` says how to read tables;
+        see `TableOptions`. A table's bad rows are logged as errors and left out.
         """
-        groups = open_dataset(authors, TableOptions(**table), lang)
-        log_choices(groups)
-        entries = [entry for group in groups for entry in group.entries]
+        entries = _entries(authors, TableOptions(**table), lang)
         members = members.split(",") if isinstance(members, str) else members
         options = Options(vote, fold, members, explain, early_exit, tweet_scores)
-        predictions = []
-        with closing(
-            self.for_dataset(entries).stream(entries, options, lang=lang, ray=ray)
-        ) as results:
+        model, predictions = self.for_dataset(entries), []
+        model.check(options)
+        overlap = Overlap(model.folder, model.manifest, fold)
+        results = model.stream(entries, options, Progress("predicting"), lang, ray, overlap)
+        with closing(results):
             for result in results:
                 if isinstance(result, Failure):
                     raise DataError(result.message)
                 predictions.append(result)
+        for message in overlap.warnings():
+            log.warning("%s", message)
         return predictions
+
+    def embed(
+        self, authors: Source, *, lang: str | None = None, **table: Unpack[TableKeywords]
+    ) -> Array:
+        """A vector of length one for each author, in the order of `predict`'s answers."""
+        entries, lang = _entries(authors, TableOptions(**table), lang), language_code(lang, "lang")
+        model, progress = self.for_dataset(entries), Progress("embedding")
+        languages: set[str] = set()
+        rows = []
+        for batch in model._batches(entries, lang, _AUTHORS_PER_MESSAGE):
+            for failure in (item for item in batch if isinstance(item, Failure)):
+                raise DataError(failure.message)
+            read = [item for item in batch if isinstance(item, Author)]
+            if len(languages := languages | {str(author.lang) for author in read}) > 1:
+                raise DataError(
+                    f"each language has vectors of its own, so embed {some(languages)} apart"
+                )
+            advance = scaled(progress, len(read) / len(entries))
+            rows.append(model._predictor.embed(read, min(languages), advance))
+        vectors = np.concatenate(rows, dtype=np.float32) if rows else np.zeros((0, 0), np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
 
     def for_dataset(self, entries: Sequence[Entry]) -> "Model":
         """The model that answers these authors: this one, unless it is `DefaultModel`."""
@@ -113,8 +171,9 @@ class Model:
         advance: Advance = unreported,
         lang: str | None = None,
         ray: str | None = None,
+        overlap: Overlap | None = None,
     ) -> Generator[Prediction | Failure]:
-        """Answer authors as they are read, holding only a few in memory."""
+        """Answer authors as they are read, holding only a few in memory. `overlap` sees each."""
         self.check(options)
         lang = language_code(lang, "lang")
         for code, part in self.manifest.languages.items():
@@ -137,12 +196,14 @@ class Model:
                 size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
             jobs = (
                 ((batch, options), scaled(advance, len(batch) / len(entries)))
-                for batch in self._batches(entries, lang, size)
+                for batch in self._batches(entries, lang, size, overlap)
             )
             for results in workers.map(BatchPredictor.answer, jobs):
                 yield from results
 
-    def _batches(self, entries: Sequence[Entry], lang: str | None, size: int) -> Iterator[Batch]:
+    def _batches(
+        self, entries: Sequence[Entry], lang: str | None, size: int, overlap: Overlap | None = None
+    ) -> Iterator[Batch]:
         batch: list[Author | Failure] = []
         characters = 0
         seen: dict[str, Entry] = {}
@@ -154,6 +215,8 @@ class Model:
                         f"{entry.origin}: has the same id and language as {first.origin}"
                     )
                 batch.append(author)
+                if overlap:
+                    overlap.add(author)
                 characters += sum(map(len, author.tweets))
             except DataError as error:
                 batch.append(Failure(entry.id, str(error)))
@@ -180,6 +243,12 @@ class Model:
                 f"{entry.origin}: {stated}, and the model knows {', '.join(known)}{advice}"
             )
         return replace(author, lang=lang)
+
+
+def _entries(authors: Source, options: TableOptions, lang: str | None) -> list[Entry]:
+    groups = open_dataset(authors, options, lang)
+    log_choices(groups)
+    return [entry for group in groups for entry in group.entries]
 
 
 def _scores_tweets(recipe: Recipe, members: Sequence[str] | None) -> bool:

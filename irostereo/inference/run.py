@@ -9,7 +9,9 @@ from pathlib import Path
 
 from irostereo.data.answers import AnswerFolder
 from irostereo.data.authors import Group, log_choices
+from irostereo.data.datasets import dataset_name
 from irostereo.data.problems import Problems, some
+from irostereo.ensemble.overlap import Overlap
 from irostereo.ensemble.prediction import FULL_VOTE, Failure, Options, Prediction
 from irostereo.errors import IrostereoError
 from irostereo.inference.destinations import Destinations
@@ -66,7 +68,8 @@ def label_dataset(
     failures: list[Failure] = []
     wanted = ((to.scores, AuthorSheet), (to.tweet_scores, TweetSheet))
     sheets = {path: kind(model.manifest) for path, kind in wanted if path}
-    results = model.stream(entries, options, Progress("predicting"), lang, ray)
+    overlap = Overlap(model.folder, model.manifest, options.fold)
+    results = model.stream(entries, options, Progress("predicting"), lang, ray, overlap)
     with answers.reserved() if answers else nullcontext(), closing(results):
         try:
             for entry, result in zip(entries, results, strict=True):
@@ -86,7 +89,8 @@ def label_dataset(
                 # Imported here because it loads Jinja.
                 from irostereo.report.pages import ReportedRun, write_prediction_report
 
-                dataset = Path(os.path.commonpath([path.absolute() for path in inputs])).name
+                common = os.path.commonpath([path.absolute() for path in inputs])
+                dataset = dataset_name(Path(common))
                 run = ReportedRun(name, model.manifest, dataset, options.is_calibrated)
                 write_prediction_report(to.report, predictions, failures, run)
             summary.is_written = True
@@ -100,7 +104,10 @@ def label_dataset(
                 log.error("%s", message)
             if answers and (summary.labels or failures):
                 _withdraw_earlier_answers(answers, groups)
+                answers.leave_caveats(overlap.warnings())
     _log_caveats(summary, answers)
+    for message in overlap.warnings():
+        log.warning("%s", message)
     return summary
 
 

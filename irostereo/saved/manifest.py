@@ -25,6 +25,7 @@ from irostereo.store import file_digest
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+HELD_OUT_FILE = "held_out.safetensors"
 
 _TOLERATED_LOSS = 0.05
 
@@ -95,17 +96,22 @@ class EarlyExit(_Record):
     """The share that got the full vote's label."""
 
 
-class Language(_Record):
-    """One language's ensemble; its files are in the folder of that name."""
+class Members(_Record):
+    """What it takes to run one language's trained members."""
 
     recipe: Recipe
     task: Task
-    folds: PositiveInt
-    authors: int
     masked: bool
     retweets: bool = True
     """Whether it was trained with retweets, and so reads them."""
     systems: dict[str, dict[str, str | int | float]]
+
+
+class Language(Members):
+    """One language's ensemble; its files are in the folder of that name."""
+
+    folds: PositiveInt
+    authors: int
     seconds: dict[str, float]
     curves: dict[str, list[list[Epoch]]]
     """Each member's epochs, fold by fold."""

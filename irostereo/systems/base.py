@@ -73,6 +73,8 @@ class Context:
     metadata: Metadata = field(default_factory=dict)
     """What the system's `check` and `pretrain` returned. Those two are called without it."""
     cache: Path | None = None
+    shares_cache: bool = False
+    """Whether many fits read the same authors, so that even quick work is worth caching."""
     external: ExternalData | None = None
 
     def file(self, slot: Slot) -> Path:
@@ -113,7 +115,7 @@ class Split:
         if stage.select == "last":
             return self.train, None
         if stage.select == "held_out":
-            return self.train, self.held_out
+            return self.train, self.held_out if self.held_out.authors else None
         inner = stratified_parts(self.train.truth, _INNER_PARTS, seed) == 0
         return self.train.where(~inner), self.train.where(inner)
 
@@ -172,6 +174,10 @@ class System(Protocol):
         explain: bool = False,
     ) -> list[Outputs]:
         """One `Outputs` for each author, which the other authors have no influence on."""
+
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """[authors, features]: what the member makes of each author before it classifies."""
+        raise NotImplementedError
 
     def cues(
         self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance

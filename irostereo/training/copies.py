@@ -10,7 +10,7 @@ from irostereo.data.authors import Author
 from irostereo.store import Array
 from irostereo.text.masking import mask
 
-# A few stock phrases must not tie a very short timeline to every long one that has them too.
+# Fewer may be stock phrases, and count only if they are three quarters of both timelines.
 _TELLING_TWEETS = 5
 _AUTHORS_AT_ONCE = 256
 
@@ -33,7 +33,10 @@ def originals(authors: Sequence[Author]) -> Array:
     for start in range(0, len(authors), _AUTHORS_AT_ONCE):
         pairs = (has[start : start + _AUTHORS_AT_ONCE] @ by_tweet).tocoo()
         shorter, longer = np.sort([sizes[start + pairs.row], sizes[pairs.col]], axis=0)
-        pairs.data = 2 * pairs.data > np.where(pairs.data >= _TELLING_TWEETS, shorter, longer)
+        shared = pairs.data
+        pairs.data = np.where(
+            shared >= _TELLING_TWEETS, 2 * shared > shorter, 4 * shared >= 3 * longer
+        )
         pairs.eliminate_zeros()
         links.append(pairs)
     _, groups = connected_components(sparse.vstack(links), directed=False)

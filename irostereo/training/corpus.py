@@ -4,12 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from irostereo.data.authors import Author, Group, is_retweet
+from irostereo.data.authors import Author, Entry, Group, is_retweet
 from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.label_columns import LabelColumns
 from irostereo.data.problems import Problems, some
@@ -56,9 +57,29 @@ class Corpus:
     """A second distribution, whose text a system may adapt to."""
     unlabelled_from: Literal["dev", "other", None] = None
 
+    @classmethod
+    def as_read(
+        cls, task: Task, authors: Sequence[Author], truth: Array, fold_of: Array, recipe: Recipe
+    ) -> Self:
+        """With the timelines as the model will read them. A dev set has no say in masking."""
+        is_dev = (fold_of == 0) & (fold_of.max() == 0)
+        is_masked = looks_masked(
+            tweet for author in compress(authors, ~is_dev) for tweet in author.tweets
+        )
+        tweets = [tweet for author in authors for tweet in author.tweets]
+        retweets = recipe.retweets and sum(map(is_retweet, tweets)) >= _LEAST_RETWEETS * len(tweets)
+        if not retweets:
+            authors = [
+                replace(author, tweets=without_retweets(author.tweets, is_masked) or ("",))
+                for author in authors
+            ]
+        data = Labelled(list(map(masked, authors) if is_masked else authors), truth)
+        return cls(task, data, fold_of, is_masked, retweets)
+
     @property
     def folds(self) -> int:
-        return int(self.fold_of.max()) + 1
+        """How many times each member is trained: once, even if no author is held out."""
+        return max(int(self.fold_of.max()) + 1, 1)
 
     @property
     def has_dev(self) -> bool:
@@ -170,7 +191,7 @@ def _examples(source: Source) -> Iterator[_LabelledAuthor]:
         ids = {entry.id for entry in group.entries}
         labels = spelled_as(truth.labels, ids)
         if missing := ids - labels.keys():
-            if not group.columns:
+            if truth.lists_all:
                 raise DataError(f"{truth.origin}: no label for {some(missing)}")
             log.warning(
                 "%s: %d of %d authors have no label and are left out: %s",
@@ -187,6 +208,16 @@ def _examples(source: Source) -> Iterator[_LabelledAuthor]:
         }
         for author in read_all(group):
             yield _LabelledAuthor(author, labels[author.id], author.id in dev_ids)
+
+
+def without_label(source: Source) -> list[Entry]:
+    """The authors that training leaves out for want of a label."""
+    entries = []
+    for group in open_dataset(source):
+        if truth := group.truth():
+            labels = spelled_as(truth.labels, {entry.id for entry in group.entries})
+            entries += [entry for entry in group.entries if entry.id not in labels]
+    return entries
 
 
 def read_all(group: Group) -> list[Author]:
@@ -235,15 +266,4 @@ def _corpus(
     else:
         fold_of = deal_folds(authors, truth, task, recipe.folds, recipe.seed, origin)
     check_folds(task, truth, fold_of, str(folds_file or origin))
-    is_masked = looks_masked(
-        tweet for example in examples if not example.is_dev for tweet in example.author.tweets
-    )
-    tweets = [tweet for author in authors for tweet in author.tweets]
-    retweets = recipe.retweets and sum(map(is_retweet, tweets)) >= _LEAST_RETWEETS * len(tweets)
-    if not retweets:
-        authors = [
-            replace(author, tweets=without_retweets(author.tweets, is_masked) or ("",))
-            for author in authors
-        ]
-    data = Labelled(list(map(masked, authors)) if is_masked else authors, truth)
-    return Corpus(task, data, fold_of, is_masked, retweets)
+    return Corpus.as_read(task, authors, truth, fold_of, recipe)

@@ -16,6 +16,7 @@ from irostereo.data.task import Task
 from irostereo.ensemble.early_exit import plan_exits
 from irostereo.ensemble.held_out import HeldOut
 from irostereo.ensemble.members import Ensemble
+from irostereo.ensemble.overlap import trained_on
 from irostereo.ensemble.voting import choose_members, member_name, member_weights
 from irostereo.errors import OutputError, RecipeError
 from irostereo.parallel.pools import spread
@@ -23,14 +24,14 @@ from irostereo.parallel.workers import Workers
 from irostereo.progress import Epoch, Progress, duration, log, scaled
 from irostereo.recipes.loader import for_language
 from irostereo.recipes.schema import Recipe
-from irostereo.saved.manifest import HeldOutScores, Language, Validation
+from irostereo.saved.manifest import HeldOutScores, Language, Members, Validation
+from irostereo.saved.workspace import Workspace
 from irostereo.store import Array
 from irostereo.systems.base import Context, Slot
 from irostereo.training.corpus import Corpus
 from irostereo.training.fold_jobs import FoldJobs, FoldMember, Scoring
 from irostereo.training.provenance import without_local_paths
 from irostereo.training.shift import shift_auc
-from irostereo.training.workspace import Workspace
 
 _SHORT_LENGTHS = (5, 20, 50)
 _AUTHORS_CUT_SHORT = 500
@@ -59,6 +60,7 @@ class CrossValidation:
         cache: Path | None,
         external: ExternalData | None,
         ray: str | None,
+        shares_cache: bool = False,
     ) -> None:
         self._lang = lang
         self._corpus = corpus
@@ -72,6 +74,7 @@ class CrossValidation:
             recipe.seed,
             device,
             cache=cache or workspace.cache,
+            shares_cache=shares_cache,
             external=external,
         )
         self._work = FoldJobs(lang, corpus, recipe, context, workspace)
@@ -102,7 +105,7 @@ class CrossValidation:
             len(corpus.data.authors),
             ", ".join(f"{name} {count}" for name, count in counts),
             f"{np.sum(corpus.fold_of == 0)} held out"
-            if corpus.has_dev
+            if corpus.folds == 1
             else f"{corpus.folds} folds",
             self._hardware,
         )
@@ -111,6 +114,11 @@ class CrossValidation:
             self._prepare(workers)
             self._fit_members(workers)
             yield workers
+
+    def fit(self) -> Members:
+        """Trains, and measures nothing."""
+        with self._trained():
+            return self._members()
 
     def score(self) -> HeldOutScores:
         """Trains, and measures nothing but the held-out scores."""
@@ -130,23 +138,19 @@ class CrossValidation:
                 for length in _SHORT_LENGTHS
                 if length < whole
             }
-        held_out.write(self._work.context.folder)
+        held_out.write(self._work.context.folder, **trained_on(corpus.data.authors, corpus.fold_of))
         lengths = [votes.at_length(length, corpus.task, voters) for length, votes in cut.items()]
         prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
-        trained_on = corpus.split(0).train if corpus.has_dev else corpus.data
+        training = corpus.split(0).train if corpus.has_dev else corpus.data
         return Language(
-            recipe=Recipe.model_validate(without_local_paths(recipe.model_dump())),
-            task=corpus.task,
+            **dict(self._members()),
             folds=corpus.folds,
             authors=len(corpus.data.authors),
-            masked=corpus.masked,
-            retweets=corpus.retweets,
-            systems=self._metadata,
             seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
             scores=self._scores(held_out),
             curves=self._curves,
             lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
-            shift_auc=shift_auc(trained_on.authors, corpus.unlabelled, recipe.seed),
+            shift_auc=shift_auc(training.authors, corpus.unlabelled, recipe.seed),
             adapted_to=corpus.unlabelled_from if recipe.adapts() else None,
             early_exit=plan_exits(
                 recipe,
@@ -155,6 +159,15 @@ class CrossValidation:
                 cut.get(prefix),
                 prefix / whole,
             ),
+        )
+
+    def _members(self) -> Members:
+        return Members(
+            recipe=Recipe.model_validate(without_local_paths(self._recipe.model_dump())),
+            task=self._corpus.task,
+            masked=self._corpus.masked,
+            retweets=self._corpus.retweets,
+            systems=self._metadata,
         )
 
     def _scores(self, held_out: HeldOut) -> HeldOutScores:

@@ -10,11 +10,11 @@ from irostereo.ensemble.members import Ensemble
 from irostereo.errors import ClusterError
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.recipes.schema import Recipe
+from irostereo.saved.workspace import Workspace
 from irostereo.store import Array
 from irostereo.systems.base import Context, Outputs, Slot, System
 from irostereo.systems.settings import Metadata
 from irostereo.training.corpus import Corpus
-from irostereo.training.workspace import Workspace
 
 
 class FoldMember(NamedTuple):

@@ -1,6 +1,7 @@
 """Which fold holds out which author."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,8 @@ def read_folds(path: Path, authors: Sequence[Author]) -> Array:
 
 
 def warn_of_copies(authors: Sequence[Author], fold_of: Array, origin: str) -> None:
-    if apart := {authors[at].id for at in np.flatnonzero(fold_of[originals(authors)] != fold_of)}:
+    is_apart = fold_of[originals(authors)] != fold_of
+    if apart := {author.id for author in compress(authors, is_apart)}:
         log.warning(
             "%s: the given split separates %d authors from their near-copies, so the scores "
             "will run high: %s",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from irostereo.data.memory import IN_MEMORY
 from irostereo.data.options import NO_OPTIONS, TableOptions
 from irostereo.recipes.loader import toml_value
 
@@ -15,10 +16,11 @@ from irostereo.recipes.loader import toml_value
 class Provenance:
     """The command that trains a model again."""
 
-    dataset: Path
+    dataset: Path | None
+    """None for data in memory."""
     recipe: str | Path
     overrides: Mapping[str, Any] = field(default_factory=dict)
-    files: Sequence[tuple[str, Path]] = ()
+    files: Sequence[tuple[str, Path | None]] = ()
     """Options, each with the file that it was given."""
     table: TableOptions = NO_OPTIONS
 
@@ -27,7 +29,7 @@ class Provenance:
             "irostereo",
             "train",
             "-i",
-            self.dataset_name(),
+            self.dataset_name() if self.dataset else "DATASET",
             "-o",
             "MODEL",
             "--recipe",
@@ -36,10 +38,12 @@ class Provenance:
         for key, value in self.overrides.items():
             words += ["--set", f"{key}={toml_value(without_local_paths(value))}"]
         for option, path in self.files:
-            words += [option, path.resolve().name]
+            words += [option, path.resolve().name if path else "DATASET"]
         return shlex.join([*words, *self.table.as_arguments()])
 
     def dataset_name(self) -> str:
+        if self.dataset is None:
+            return IN_MEMORY
         path = self.dataset.resolve()
         return f"{path.parent.name}/{path.name}" if len(path.name) == 2 else path.name
 

@@ -6,17 +6,16 @@ from pathlib import Path
 
 from irostereo.data.external import ExternalData
 from irostereo.data.measures import FEW_AUTHORS, wilson_interval
-from irostereo.ensemble.held_out import HELD_OUT_FILE
 from irostereo.progress import log
 from irostereo.recipes.schema import Recipe
 from irostereo.report.card import describe
 from irostereo.report.pages import write_training_report
-from irostereo.saved.manifest import MANIFEST, HeldOutScores, Manifest, read_manifest
+from irostereo.saved.manifest import HELD_OUT_FILE, MANIFEST, HeldOutScores, Manifest, read_manifest
+from irostereo.saved.workspace import check_destination, open_workspace
 from irostereo.store import file_digest, fingerprint, write_text
 from irostereo.training.corpus import Corpus
 from irostereo.training.cross_validation import CrossValidation
 from irostereo.training.provenance import Provenance
-from irostereo.training.workspace import check_destination, open_workspace
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "nltk", "emoji", "scikit-learn", "numpy")
 

@@ -18,6 +18,7 @@ from irostereo.parallel.cluster import local_ray
 from irostereo.progress import duration, log
 from irostereo.recipes.loader import as_toml, overridden, parse_assignment, toml_value
 from irostereo.recipes.schema import Recipe
+from irostereo.saved.workspace import open_workspace
 from irostereo.store import fingerprint, write_text
 from irostereo.systems.settings import Range, Space
 from irostereo.training.copies import originals
@@ -25,7 +26,6 @@ from irostereo.training.corpus import Corpus
 from irostereo.training.cross_validation import CrossValidation
 from irostereo.training.folds import ALWAYS_TRAINS, parts_with_copies
 from irostereo.training.run import run_fingerprint
-from irostereo.training.workspace import open_workspace
 
 # The paper tunes on 320 of its 420 authors and judges on 100: 5 parts in 21.
 _PARTS, _JUDGING_PARTS = 21, 5
@@ -152,6 +152,7 @@ class Search:
                         workspace,
                         device=self.device,
                         cache=place.parent / "cache",
+                        shares_cache=True,
                         external=self.external,
                         ray=None,
                     ).score()

@@ -115,6 +115,18 @@ class IronySystem(System):
             advance(1 / len(authors))
         return outputs
 
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """The mean over an author's distinct texts of what the head reads."""
+        vectors = []
+        for author in authors:
+            texts = sorted({neutral(tweet) for tweet in filter(has_words, author.tweets)}) or [""]
+            tokens = self._encode(self._encoder, texts)
+            with torch.no_grad():
+                states = self._batch.run(partial(self._model.stack.in_batches, tokens))
+            vectors.append(states.means().float().mean(dim=0).cpu().numpy())
+            advance(1 / len(authors))
+        return np.stack(vectors)
+
     def _read(self, author: Author) -> tuple[Array, Array]:
         """The score of each tweet, NaN for one without words; and that of each distinct text."""
         if self._context.mode == "predict":

@@ -11,7 +11,7 @@ from irostereo.classical.tfidf import Tfidf, Vector, Vocabularies
 from irostereo.data.authors import Author
 from irostereo.errors import DataError
 from irostereo.progress import Advance, Epoch
-from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
+from irostereo.store import Array, Arrays, fingerprint, nest, read_arrays, section, write_arrays
 from irostereo.systems.base import Context, Cues, Labelled, Outputs, Slot, Split, System
 from irostereo.systems.linear.cues import NgramTally
 from irostereo.systems.linear.settings import TfidfSettings
@@ -25,6 +25,10 @@ AnyTfidf = TypeVar("AnyTfidf", bound=TfidfSettings)
 BLOCKS = ("words", "characters")
 # N-grams take about 90 bytes a character while they are counted. A timeline has some 30,000.
 _CHARACTERS_AT_ONCE = 1_000_000
+_EMBEDDING_SIZE = 512
+# The remainder by a prime depends on all of a hash's bits.
+_EMBEDDING_PRIME = 1_000_003
+_COUNTING = {"kind", "scheme", "word_ngrams", "char_ngrams", "term_frequency"}
 
 
 class Features(NamedTuple):
@@ -86,7 +90,7 @@ class TfidfSystem(System, Generic[AnyTfidf]):
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
-            self._prepared[author.tweets] = self._features(author.tweets)
+            self._prepared[author.tweets] = self._cached_features(author.tweets)
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
@@ -157,8 +161,21 @@ class TfidfSystem(System, Generic[AnyTfidf]):
             cues.append(Cues("habits", HABIT_NAMES, np.mean(effects, axis=0), shown))
         return cues
 
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """The TF-IDF vectors folded by their hashes, with signs, which roughly keeps distances."""
+        blocks = self._panel((slot,)).members[slot].blocks
+        vectors = np.zeros((len(authors), _EMBEDDING_SIZE))
+        for row, author in zip(vectors, authors, strict=True):
+            for block, counts in zip(blocks, self._features(author.tweets).counts, strict=True):
+                columns, values, _ = block.vector(counts)
+                places = (block.hashes[columns] % _EMBEDDING_PRIME).astype(np.int64)
+                signed = np.where(places // _EMBEDDING_SIZE % 2, values, -values)
+                row += np.bincount(places % _EMBEDDING_SIZE, signed, _EMBEDDING_SIZE)
+            advance(1 / len(authors))
+        return vectors
+
     def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Outputs:
-        features, found = self._read(tweets) if explain else (self._features(tweets), None)
+        features, found = self._read(tweets) if explain else (self._cached_features(tweets), None)
         looked_up = map(Vocabularies.vectors, panel.vocabularies, features.counts)
         vectors = dict(zip(panel.members, map(list, zip(*looked_up, strict=True)), strict=True))
         segments = {
@@ -191,6 +208,22 @@ class TfidfSystem(System, Generic[AnyTfidf]):
 
     def _features(self, tweets: tuple[str, ...]) -> Features:
         return self._prepared.get(tweets) or self._read(tweets, in_parts=True)[0]
+
+    def _cached_features(self, tweets: tuple[str, ...]) -> Features:
+        cache = self._context.cache
+        if not (cache and self._context.shares_cache):
+            return self._features(tweets)
+        name = fingerprint(self._settings.model_dump(include=_COUNTING), tweets)
+        if not (path := cache / f"{name}-counts.safetensors").exists():
+            features = self._features(tweets)
+            arrays = {"habits": features.habits}
+            for block, counts in zip(BLOCKS, features.counts, strict=True):
+                arrays |= nest(block, counts._asdict())
+            write_arrays(path, arrays)
+            return features
+        arrays = read_arrays(path)
+        by_block = [ngrams.Counts(**section(arrays, block)) for block in BLOCKS]
+        return Features(by_block, arrays["habits"], len(tweets))
 
     def _read(
         self, tweets: Sequence[str], in_parts: bool = False

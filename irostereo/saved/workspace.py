@@ -10,10 +10,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from irostereo.ensemble.held_out import HELD_OUT_FILE
 from irostereo.errors import OutputError
-from irostereo.saved.manifest import MANIFEST, read_manifest
-from irostereo.store import write_text
+from irostereo.saved.contents import model_files
+from irostereo.saved.manifest import MANIFEST, Manifest, read_manifest
+from irostereo.store import file_digest, replacing, write_text
 
 _UNFINISHED = ".training"
 _WRITTEN_BESIDE = ("README.md", "report.html")
@@ -79,8 +79,7 @@ class Workspace:
         if (self._folder / MANIFEST).exists():
             old = read_manifest(self._folder)
             (self._folder / MANIFEST).unlink()
-            held_out = (f"{lang}/{HELD_OUT_FILE}" for lang in old.languages)
-            for name in (*old.files, *held_out, *_WRITTEN_BESIDE):
+            for name in _beside_manifest(old):
                 (self._folder / name).unlink(missing_ok=True)
                 with suppress(OSError):  # stops at the first folder that still holds something
                     os.removedirs((self._folder / name).parent)
@@ -91,6 +90,23 @@ class Workspace:
             path.replace(target)
         for leftover in filter(Path.is_dir, self._root.iterdir()):
             shutil.rmtree(leftover)
+
+
+def copy_model(source: Path, folder: Path, overwrite: bool) -> None:
+    """Under the same rules as training into `folder`."""
+    check_destination(folder, overwrite)
+    manifest = read_manifest(source)
+    with open_workspace(folder) as workspace:
+        workspace.begin(file_digest(source / MANIFEST), overwrite)
+        for name in (*_beside_manifest(manifest), MANIFEST):
+            if name in manifest.files or (source / name).exists():
+                with replacing(workspace.model / name) as temporary:
+                    shutil.copyfile(source / name, temporary)
+        workspace.publish()
+
+
+def _beside_manifest(manifest: Manifest) -> list[str]:
+    return [*model_files(manifest), *_WRITTEN_BESIDE]
 
 
 @contextmanager
