@@ -173,3 +173,9 @@ def test_the_macro_f1_interval_is_that_of_resampled_authors():
     ]
     expected = np.quantile(drawn, [0.025, 0.975])
     assert macro_f1_interval(truth, answers) == pytest.approx(expected, abs=0.015)
+
+
+def test_a_perfect_score_on_a_few_authors_is_not_certain():
+    truth = np.array(list("aaaabbbb"))
+    low, high = macro_f1_interval(truth, truth)
+    assert low < 0.75 and high == 1

@@ -18,7 +18,7 @@ from irostereo.progress import log
 from irostereo.store import Array
 
 BASELINE = "majority class"
-NOTE = """Low and high bound a 95% interval: Wilson's for accuracy, the bootstrap's for macro-F1.
+NOTE = """Low and high bound a 95% interval: Wilson's for accuracy, a bootstrap's for macro-F1.
 Each p is an exact McNemar test of accuracy, Holm-corrected for all tests in the table."""
 
 _RESAMPLES = 2000
@@ -61,16 +61,22 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def macro_f1_interval(truth: Array, answers: Array) -> tuple[float, float]:
-    """Resamples the authors, which comes to drawing the confusion matrix anew."""
+    """The Bayesian bootstrap, which draws the confusion matrix anew.
+
+    One imagined right answer and one wrong are spread over the classes, as in Jeffreys' interval.
+    A perfect score on a few authors would otherwise look certain.
+    """
     _, numbers = np.unique(np.concatenate([truth, answers]), return_inverse=True)
-    true, given = numbers.reshape(2, -1)
-    (true, given), counts = np.unique([true, given], axis=1, return_counts=True)
-    drawn = np.random.default_rng(0).multinomial(len(truth), counts / len(truth), _RESAMPLES)
-    is_true, is_given = (cells[:, None] == np.unique(true) for cells in (true, given))
-    actual = drawn @ is_true
-    f1 = 2 * (drawn @ (is_true & is_given)) / np.maximum(actual + drawn @ is_given, 1)
-    low, high = np.quantile(f1.sum(axis=1) / np.count_nonzero(actual, axis=1), [0.025, 0.975])
-    return float(low), float(high)
+    seen, counts = np.unique(numbers.reshape(2, -1), axis=1, return_counts=True)
+    classes = np.unique(seen[0])
+    true, given = np.hstack([seen, [classes, classes], [classes, np.roll(classes, 1)]])
+    weights = np.concatenate([counts, np.full(2 * len(classes), 1 / len(classes))])
+    drawn = np.random.default_rng(0).dirichlet(weights, _RESAMPLES)
+    is_true, is_given = true[:, None] == classes, given[:, None] == classes
+    f1 = 2 * (drawn @ (is_true & is_given)) / (drawn @ is_true + drawn @ is_given)
+    low, high = np.quantile(f1.mean(axis=1), [0.025, 0.975]).tolist()
+    score = measures.macro_f1(truth, answers)
+    return min(low, score), max(high, score)
 
 
 def _figures(truth: Array, answers: Array) -> Mapping[str, Number]:

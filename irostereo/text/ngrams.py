@@ -101,7 +101,7 @@ def spell(
     else:
         symbols, gap = characters(texts), ""
         parts = [part for text in texts for part in ("⟦", *text.replace(" ", "␣"), "⟧")]
-    spelt = {}
+    spelt: dict[int, str] = {}
     for size in range(shortest, min(longest, len(parts)) + 1):
         starts = np.flatnonzero(symbols.tweet[: len(parts) - size + 1] == symbols.tweet[size - 1 :])
         hashes, first = np.unique(ngrams(symbols, size, size).codes, return_index=True)
