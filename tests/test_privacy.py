@@ -128,7 +128,9 @@ def test_the_recovery_fails_on_a_new_model(recipe, corpus, tmp_path):
 @pytest.mark.parametrize("recipe", ["lr", "ngram"])
 def test_exact_weights_would_sort_rare_words_by_author(recipe, corpus, tmp_path, monkeypatch):
     for module in (fitting, svd):
-        monkeypatch.setattr(module, "coarse", lambda weights: (weights, np.ones(weights.shape[1])))
+        monkeypatch.setattr(
+            module, "coarse", lambda weights, rows: (weights, np.ones(weights.shape[1]))
+        )
     assert words_grouped(train(corpus, tmp_path, recipe), corpus[1]) > 0.8
 
 
@@ -175,8 +177,18 @@ def test_every_row_is_in_one_group_of_at_least_five(count, spread):
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=50))
 def test_a_coarse_weight_is_within_half_a_step(values):
     weights = np.c_[np.zeros(len(values)), values] / 1000
-    levels, steps = coarse(weights)
+    levels, steps = coarse(weights, sparse.csr_array(np.ones((5, len(values)))))
     assert np.all(np.abs(levels * steps - weights) <= steps / 2 + 1e-9)
+
+
+def test_the_author_that_was_hardest_to_fit_does_not_stand_out():
+    rng = np.random.default_rng(0)
+    rows = np.array([rng.permutation(100) < 2 for _ in range(5000)], dtype=float).T
+    duals = np.r_[10, rng.normal(size=99)]
+    exact = rows.T @ duals[:, None]
+    assert rows[0, np.argsort(-exact[:, 0])[:50]].all()
+    levels, _ = coarse(exact, sparse.csr_array(rows))
+    assert rows[0, levels[:, 0] == levels.max()].mean() < 0.25
 
 
 def test_multiplying_out_keeps_a_linear_classifiers_margins():

@@ -157,7 +157,7 @@ class Fitter:
             C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
         )
         weights = svm.fit(self._features, self._truth).coef_.T.copy()
-        weights[:-apart] = np.multiply(*coarse(weights[:-apart]))
+        weights[:-apart] = np.multiply(*coarse(weights[:-apart], self._features[:, :-apart]))
         bias = svm.intercept_
         margins = np.zeros((len(versions), len(self._truth), 2 * len(bias)))
         for inside, outside in self._inner.split(self._truth, self._truth):

@@ -1,6 +1,7 @@
 """Takes single training authors out of a fitted classifier, so that it can be shared."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +10,28 @@ from irostereo.store import Array, Arrays
 
 _STEP = 0.5
 _SMALLEST_GROUP = 5
+_RARE_SHARE = 0.1
+_USUAL_QUANTILE = 0.75
 _PENALTY = 1e-6
 
 
-def coarse(weights: Array) -> tuple[Array, Array]:
+def coarse(weights: Array, rows: Any) -> tuple[Array, Array]:
     """[n-grams, outputs] weights as whole steps, and each output's step.
 
     A weight is a sum over the authors that use the n-gram. With all its digits, it is a signature
-    by which rare n-grams can be sorted into those of the same authors.
+    by which rare n-grams can be sorted into those of the same authors. The largest rare weights
+    are those of the author that was hardest to fit, so they are cut to a size that many share.
+    `rows` are the authors' sparse vectors.
     """
     used = np.maximum(np.count_nonzero(weights, axis=0), 1)
     steps = _STEP * np.sqrt(np.square(weights).sum(axis=0) / used)
-    return np.round(weights / np.where(steps, steps, 1)).astype(np.int16), steps
+    levels = np.round(weights / np.where(steps, steps, 1))
+    authors = np.bincount(rows.nonzero()[1], minlength=len(weights))
+    is_rare = (authors > 0) & (authors < min(_SMALLEST_GROUP, _RARE_SHARE * rows.shape[0]))
+    if is_rare.any():
+        usual = np.quantile(np.abs(levels[is_rare]), _USUAL_QUANTILE, axis=0, method="lower")
+        levels[is_rare] = np.clip(levels[is_rare], -np.maximum(usual, 1), np.maximum(usual, 1))
+    return levels.astype(np.int16), steps
 
 
 def without_support_vectors(svm: Arrays, rows: Array, truth: Array) -> Arrays:

@@ -50,7 +50,7 @@ class Projection:
 
     def towards(self, weights: Array) -> Self:
         """The projection onto [components, outputs] `weights`, with a row for each output."""
-        levels, steps = coarse(self.rows.T @ (self.mixing @ weights).astype(np.float32))
+        levels, steps = coarse(self.rows.T @ (self.mixing @ weights).astype(np.float32), self.rows)
         return type(self)(sparse.csc_array(levels.T), np.diag(steps).astype(np.float32))
 
     def project_all(self, matrix: sparse.csr_array) -> Array:
