@@ -10,6 +10,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from irostereo.evaluation.comparing import holm, macro_f1_interval
+from irostereo.saved.manifest import read_manifest
 from tests import planted
 
 TRUTH = {f"a{at}": "I" if at < 25 else "NI" for at in range(40)}
@@ -179,3 +180,11 @@ def test_a_perfect_score_on_a_few_authors_is_not_certain():
     truth = np.array(list("aaaabbbb"))
     low, high = macro_f1_interval(truth, truth)
     assert low < 0.75 and high == 1
+
+
+def test_trains_scores_give_the_cards_accuracy(run, table, tmp_path):
+    model, file = tmp_path / "model", tmp_path / "held-out.csv"
+    options = "--recipe", "rf", *planted.as_options(planted.toy("rf", None))
+    run("train", "-i", planted.SAMPLE, "-o", model, "--scores", file, *options)
+    expected = read_manifest(model).languages["en"].scores.ensemble.accuracy
+    assert table("-t", planted.SAMPLE, file)[1]["accuracy"] == f"{expected:.4f}"
