@@ -12,12 +12,18 @@ from irostereo.recipes.loader import load_recipe, recipe_names
 from tests import planted
 
 PAGES = [planted.ROOT / "README.md", *sorted((planted.ROOT / "docs").glob("*.md"))]
+STUDY = planted.ROOT / "docs" / "study.md"
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
 EXAMPLES = [
     pytest.param(kind, code, id=f"{page.stem}-{kind}")
     for page in PAGES
-    for kind, code in re.findall(
-        r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
-    )
+    if page != STUDY
+    for kind, code in blocks(page)
 ]
 
 
@@ -28,13 +34,28 @@ def test_example(kind, code, tmp_path):
         assert load_recipe(tmp_path / "example.toml").systems
         return
     (tmp_path / "tests").symlink_to(planted.ROOT / "tests")
+    output_of(kind, code, tmp_path)
+
+
+def test_the_study_runs_from_top_to_bottom(tmp_path):
+    (tmp_path / "tests").symlink_to(planted.ROOT / "tests")
+    notebook, commands = (
+        output_of(wanted, "".join(code for kind, code in blocks(STUDY) if kind == wanted), tmp_path)
+        for wanted in ("python", "sh")
+    )
+    assert all(text in notebook for text in ("16 authors", "settings__c", "birdwatcher"))
+    assert all(text in commands for text in ("majority", "svm", "effect"))
+
+
+def output_of(kind, code, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["sh", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
     result = subprocess.run(
-        command, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True
+        command, cwd=folder, env={**os.environ, "PATH": path}, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout
+    return result.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

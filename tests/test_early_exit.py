@@ -54,9 +54,9 @@ def test_no_author_that_fixed_the_thresholds_gets_another_label(authors):
 def test_early_answers_are_the_full_votes_and_close_calls_get_it(model, newcomers):
     full = model.predict(newcomers)
     quick = model.predict(newcomers, early_exit=True)
-    assert [one.label for one in quick] == [one.label for one in full]
-    assert {one.decided_by for one in full} == {"full vote"}
-    assert {"ngram", "full vote"} <= {one.decided_by for one in quick}
+    assert [answer.label for answer in quick] == [answer.label for answer in full]
+    assert {answer.decided_by for answer in full} == {"full vote"}
+    assert {"ngram", "full vote"} <= {answer.decided_by for answer in quick}
     assert all(ours in full for ours in quick if ours.decided_by == "full vote")
 
 
@@ -91,13 +91,15 @@ def test_the_scores_file_says_who_was_decided_early(run, model, newcomers, tmp_p
     options = ["-m", model.folder, "--scores", scores, "--early-exit"]
     result = run("predict", "-i", tmp_path, "-o", scores.parent, *options)
     rows = {row["id"]: row["decided_by"] for row in csv.DictReader(scores.read_text().splitlines())}
-    assert rows == {one.id: one.decided_by for one in model.predict(newcomers, early_exit=True)}
-    assert f"{sum(one != 'full vote' for one in rows.values())} decided early" in result.stderr
+    assert rows == {
+        answer.id: answer.decided_by for answer in model.predict(newcomers, early_exit=True)
+    }
+    assert f"{sum(step != 'full vote' for step in rows.values())} decided early" in result.stderr
 
 
 def test_a_model_from_few_authors_has_no_exits(trained, unseen, caplog):
     answers = irostereo.load(trained("blend")).predict(unseen, early_exit=True)
-    assert {one.decided_by for one in answers} == {"full vote"}
+    assert {answer.decided_by for answer in answers} == {"full vote"}
     assert "at least 200 held-out authors" in caplog.text
 
 

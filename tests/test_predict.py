@@ -37,7 +37,7 @@ def predict(run, trained, data, tmp_path):
 
 
 def shares(predictions):
-    return [one.probabilities["I"] for one in predictions]
+    return [answer.probabilities["I"] for answer in predictions]
 
 
 @pytest.mark.parametrize("inside", ["", "en"])
@@ -149,8 +149,8 @@ def test_odd_timelines_get_real_probabilities(recipe, trained):
         "long": ["rain " * 300],
         "invisible": ["\u200d"],
     }
-    for one in irostereo.load(trained(recipe)).predict(authors):
-        assert sum(one.probabilities.values()) == pytest.approx(1)
+    for answer in irostereo.load(trained(recipe)).predict(authors):
+        assert sum(answer.probabilities.values()) == pytest.approx(1)
 
 
 def test_unreadable_files_are_named_and_the_rest_answered(predict, data, trained, tmp_path):

@@ -22,7 +22,7 @@ from tests import planted
 
 
 def labels(predictions):
-    return {one.id: one.label for one in predictions}
+    return {author.id: author.label for author in predictions}
 
 
 @pytest.mark.parametrize("recipe", recipe_names())
@@ -54,8 +54,10 @@ def test_a_loaded_fold_reproduces_its_held_out_probabilities(recipe, trained, in
         load_training_data(**inputs(recipe), recipe=part.recipe)[0]["en"].split(1).held_out.authors
     )
     for member, ballots in saved.ballots["soft"].items():
-        again = model.predict({one.id: one.tweets for one in authors}, fold=1, members=[member])
-        shares = [list(one.probabilities.values()) for one in again]
+        again = model.predict(
+            {author.id: author.tweets for author in authors}, fold=1, members=[member]
+        )
+        shares = [list(author.probabilities.values()) for author in again]
         assert np.array(shares) == pytest.approx(ballots[saved.fold == 1], abs=1e-5)
 
 
@@ -84,10 +86,10 @@ def test_no_author_is_on_both_sides_of_a_fold(dataset, tmp_path):
     corpus = load_corpora(root, load_recipe("ngram"))["en"]
     held_out = []
     for split in map(corpus.split, range(4)):
-        outside = {one.tweets for one in split.held_out.authors}
+        outside = {author.tweets for author in split.held_out.authors}
         for part in (split.train, *split.for_stage(Stage(select="inner"), 0)):
-            assert not outside & {one.tweets for one in part.authors}
-        held_out += [one.id for one in split.held_out.authors]
+            assert not outside & {author.tweets for author in part.authors}
+        held_out += [author.id for author in split.held_out.authors]
     assert sorted(held_out) == sorted(planted.truth_of(root))
 
 
@@ -248,7 +250,7 @@ def test_any_systems_share_an_ensemble(dataset, unseen, encoder, tmp_path):
         dataset, tmp_path / "model", recipe=tmp_path / "mix.toml", settings=settings
     )
     both, yu, lr = (
-        np.array([one.probabilities["I"] for one in model.predict(unseen, members=members)])
+        np.array([author.probabilities["I"] for author in model.predict(unseen, members=members)])
         for members in (["yu", "lr"], ["yu.ce"], ["lr"])
     )
     assert both == pytest.approx(0.75 * yu + 0.25 * lr)

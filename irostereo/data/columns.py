@@ -212,10 +212,7 @@ class RowReader:
         text = _text(fields["text"])
         if title := _text(fields["title"]):
             text = f"{title}\n{text or ''}".strip()
-        is_retweet = any(map(_is_set, fields["retweet"])) or any(
-            isinstance(kind, str) and kind.strip().lower() in RETWEET_KINDS
-            for kind in fields["kind"]
-        )
+        is_retweet = any(map(_is_set, fields["retweet"])) or any(map(_is_retweet, fields["kind"]))
         if text is None and not is_retweet:
             is_nested = any(isinstance(value, dict | list) for value in fields["text"])
             raise RowError("text must be text or a number" if is_nested else "the row has no text")
@@ -225,7 +222,7 @@ class RowReader:
         elif self._markup == "escaped":
             text = text.replace("\\n", "\n").replace("\\r", "\r")
         tweets = _parts(text, self._split) if self._split else [text]
-        if any(len(tweet) > MAX_TWEET_CHARACTERS for tweet in tweets):
+        if len(text) > MAX_TWEET_CHARACTERS and max(map(len, tweets)) > MAX_TWEET_CHARACTERS:
             raise RowError(TWEET_TOO_LONG)
         if any(map(_BYTES_LITERAL.fullmatch, tweets)):
             raise RowError(
@@ -260,6 +257,10 @@ def _is_set(cell: object) -> bool:
     if isinstance(cell, dict | list):
         return bool(cell)
     return (cell_value(cell) or "0").lower() not in _FALSE
+
+
+def _is_retweet(kind: object) -> bool:
+    return isinstance(kind, str) and kind.strip().lower() in RETWEET_KINDS
 
 
 def _text(cells: list[Any]) -> str | None:

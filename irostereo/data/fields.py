@@ -72,5 +72,5 @@ class Picker:
     def __call__(self, record: Record) -> defaultdict[str, list[Any]]:
         picked: defaultdict[str, list[Any]] = defaultdict(list)
         for role, key, rest in self._plan(tuple(record)):
-            picked[role] += _follow(record[key], rest)
+            picked[role] += _follow(record[key], rest) if rest else [record[key]]
         return picked

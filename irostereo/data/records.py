@@ -57,6 +57,9 @@ def unpacked(rows: Rows, columns: Mapping[str, str]) -> Rows:
     for number, record in rows:
         if isinstance(record, BadRow):
             yield number, record
-        elif not NOTICES.issuperset(record):
-            for inner in contents(record, _DEEPEST_CONTAINER):
-                yield number, inner
+        elif NOTICES.issuperset(record):
+            continue
+        elif routes(tuple(record), containers):
+            yield from ((number, inner) for inner in contents(record, _DEEPEST_CONTAINER))
+        else:
+            yield number, record

@@ -44,7 +44,7 @@ class Spool:
         query = "SELECT key, lang, text FROM tweets WHERE author = ? ORDER BY rowid"
         with self._access():
             rows = self._database.execute(query, (author,))
-            return [tuple(cell.decode(errors="surrogatepass") for cell in row) for row in rows]
+            return [(_decoded(key), _decoded(lang), _decoded(text)) for key, lang, text in rows]
 
     def _write(self) -> None:
         with self._access():
@@ -65,4 +65,8 @@ class Spool:
 
 def _encoded(text: str) -> bytes:
     # JSON can hold half an emoji, which SQLite's text cannot.
-    return text.encode(errors="surrogatepass")
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8", "surrogatepass")

@@ -177,7 +177,6 @@ class System(Protocol):
 
     def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
         """[authors, features]: what the member makes of each author before it classifies."""
-        raise NotImplementedError
 
     def cues(
         self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance

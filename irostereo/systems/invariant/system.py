@@ -108,6 +108,12 @@ class InvariantSystem(System):
             advance(1 / len(authors))
         return outputs
 
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        encoding, user = slot.member.rsplit("-", 1)
+        vectors = self._fold(slot.fold).user_vectors(encoding, user, authors)
+        advance(1)
+        return np.asarray(vectors[:, self._classifier(slot)["kept"]])
+
     def _judge(self, slot: Slot, author: Author) -> Array:
         encoding, user = slot.member.rsplit("-", 1)
         classifier = self._classifier(slot)

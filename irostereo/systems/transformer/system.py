@@ -16,6 +16,7 @@ from irostereo.nn.hub import locate_encoder
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
+from irostereo.store import Array
 from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
 from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Document, Reader
@@ -133,6 +134,20 @@ class TransformerSystem(System):
             else author._replace(tweets=softmax(author.attributions))
             for author in outputs
         ]
+
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """The mean of the passages' vectors."""
+        source, means = source_of(slot), []
+        for members in self._loader.in_turn([[source]]):
+            for author in authors:
+                with torch.no_grad(), self._hardware.autocast():
+                    vectors = [
+                        read_document(self._reader, members[source].classifier, document)[0]
+                        for document in self._reader.documents(author)
+                    ]
+                means.append(torch.cat(vectors).float().mean(dim=0))
+                advance(1 / len(authors))
+        return torch.stack(means).cpu().numpy()
 
     def _judge(
         self, document: Document, members: LoadedSources, slots: Sequence[Slot], explain: bool

@@ -78,9 +78,9 @@ class WordCnnSystem(System):
             for author, label in zip(train.authors, train.truth, strict=True)
             for words in self._words(author)
         ]
-        vocabulary = frequent_hashes(
-            [ngrams.count(words) for words, _ in documents], self._settings.min_df
-        )
+        # A timeline counts once, or a copy would get all of its words past `min_df`.
+        distinct = {words.codes.tobytes(): words for words, _ in documents}.values()
+        vocabulary = frequent_hashes(list(map(ngrams.count, distinct)), self._settings.min_df)
         loss = WeightedLoss(task.class_weights(train.truth))
 
         def losses(batch: Sequence[tuple[Tensor, int]]) -> Tensor:
@@ -125,6 +125,15 @@ class WordCnnSystem(System):
             outputs.append(Outputs(segments, attributions))
             advance(1 / len(authors))
         return outputs
+
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """The mean of the words' embeddings."""
+        model, means = self._member(slot), []
+        for author in authors:
+            rows = model.rows(np.concatenate([words.codes for words in self._words(author)]))
+            means.append(model.embedding(rows).float().sum(dim=0) / max(len(rows), 1))
+            advance(1 / len(authors))
+        return torch.stack(means).cpu().numpy()
 
     def _attributions(self, model: WordCnn, documents: list[ngrams.Symbols], tweets: int) -> Array:
         attributions = np.zeros((tweets, len(self._context.task.classes)))
