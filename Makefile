@@ -11,6 +11,7 @@ BUILD = $(DOCKER) build $(addprefix --platform ,$(PLATFORM))
 
 predict: .venv/.installed
 	$(BIN)/python predict.py -i tests/sample -o out
+	$(BIN)/python predict.py -i tests/timelines/everyday.csv --scores out/everyday.csv
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest -p tests.without_gensim
