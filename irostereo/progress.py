@@ -1,6 +1,7 @@
 """Progress as a bar in a terminal or a notebook, and as plain lines in a log."""
 
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -43,8 +44,11 @@ def duration(seconds: float) -> str:
 
 
 def is_watched() -> bool:
-    """Whether stderr can redraw a line."""
-    return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    """Whether stderr can redraw a line. tqdm draws nothing in a terminal that has no size."""
+    try:
+        return "ipykernel" in sys.modules or all(os.get_terminal_size(sys.stderr.fileno()))
+    except (OSError, AttributeError, ValueError):
+        return False
 
 
 def above_bars() -> AbstractContextManager[object]:
