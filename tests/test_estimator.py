@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
-from irostereo import AuthorProfiler, IrostereoError
+from irostereo import IrostereoError
+from irostereo.estimator import AuthorProfiler
 from irostereo.systems.linear.ngram import NgramSystem
 from irostereo.systems.transformer.documents import Reader
 from tests import planted

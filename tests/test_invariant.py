@@ -14,6 +14,9 @@ from irostereo.data.authors import Author
 from irostereo.data.task import Task
 from irostereo.errors import DataError
 from irostereo.systems.invariant import tokens
+from irostereo.systems.invariant.settings import WordVectors
+from irostereo.systems.invariant.tokens import hashed
+from irostereo.systems.invariant.word_vectors import word_table
 from irostereo.training.shift import shift_auc
 from tests import planted
 
@@ -136,3 +139,10 @@ def test_shift_auc_tells_a_shift_from_none():
 
     assert shift_auc(authors(), authors("launch"), 0) > 0.95
     assert shift_auc(authors(), authors(), 0) == pytest.approx(0.5, abs=0.15)
+
+
+def test_trained_vectors_leave_out_a_word_that_one_author_alone_uses():
+    pytest.importorskip("gensim")
+    timelines = [["rain secret secret secret"] * 3, ["rain table"] * 3, ["table"] * 3]
+    vocabulary, _ = word_table(WordVectors(size=4, epochs=1), timelines, seed=0)
+    assert set(vocabulary) == set(hashed(["rain", "table"]))

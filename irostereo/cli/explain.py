@@ -101,7 +101,7 @@ def _by_language(
     authors, problems = defaultdict(list), Problems()
     for entry in entries:
         try:
-            author = model._admit(entry, lang)
+            author = model.admit(entry, lang)
             authors[str(author.lang)].append(author)
         except DataError as error:
             problems.add_message(entry.origin, str(error))

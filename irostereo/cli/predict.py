@@ -36,7 +36,8 @@ from irostereo.progress import duration, log
     "--model",
     "model_name",
     metavar="MODEL",
-    help="A folder, irony, compact or ngram. Default: compact for PAN-masked text, else irony.",
+    help="irony, compact, ngram, a folder, a zip or hf://OWNER/NAME. "
+    "Default: compact for PAN-masked text, else irony.",
 )
 @click.option("--fold", type=click.IntRange(min=0), metavar="K", help="Only fold K's members vote.")
 @common.vote_option

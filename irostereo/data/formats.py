@@ -56,7 +56,7 @@ def _sheets(file: File, wanted: Wanted) -> Iterator[Table]:
         import openpyxl
     except ImportError as error:
         raise DataError(
-            f"{file}: spreadsheets need the extra `xlsx`: pip install 'irostereo[xlsx]'"
+            f"{file}: to read spreadsheets, run in the project's folder: pip install '.[xlsx]'"
         ) from error
     with open_bytes(file) as stream:
         try:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from irostereo.data.problems import printable
 from irostereo.report.card import escaped, table
-from irostereo.report.scores import _as_text
+from irostereo.report.scores import spreadsheet_text
 
 Format = Literal["markdown", "csv", "latex"]
 
@@ -53,7 +53,7 @@ def render(rows: Sequence[Row], format: Format, note: str = "") -> str:
 
     if format == "csv":
         file = io.StringIO()
-        csv.writer(file, lineterminator="\n").writerows(lines(_as_text))
+        csv.writer(file, lineterminator="\n").writerows(lines(spreadsheet_text))
         return file.getvalue().removesuffix("\n")
     if format == "markdown":
         first, *others = lines(escaped)

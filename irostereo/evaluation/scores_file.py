@@ -15,7 +15,7 @@ from irostereo.data.records import BadRow
 from irostereo.data.truth import Label, Truth, parse_label
 from irostereo.data.values import ROUNDED_NUMBER, cell_value
 from irostereo.errors import DataError
-from irostereo.evaluation.scoring import Outcome, Truths, _outcome
+from irostereo.evaluation.scoring import Outcome, Truths, outcome_of
 
 # The columns that the header is known by.
 _HEADER = TableOptions(author_column="id", text_column="label")
@@ -74,7 +74,7 @@ def _matched(answers: list[_Answer], truth: Truth, names: Names) -> Outcome:
                 f"{len(columns)} ({', '.join(columns)}); choose them with --columns"
             )
         given[author] = dict(zip(columns, [_unguarded(first, values), *others], strict=True))
-    return _outcome(truth, given, names)
+    return outcome_of(truth, given, names)
 
 
 def _unguarded(cell: str, known: Container[str]) -> str:

@@ -75,7 +75,7 @@ def run_from_answers(output: Path, truths: Truths, columns: Names) -> Run:
         name = lang or "+".join(answers)
         if name in run:
             raise DataError(f"{truth.origin}: a second truth for {name}")
-        run[name] = _outcome(truth, given, columns)
+        run[name] = outcome_of(truth, given, columns)
     return run
 
 
@@ -209,7 +209,7 @@ def _read_answers(folder: Path) -> dict[str, dict[str, str]]:
     return answers
 
 
-def _outcome(truth: Truth, given: dict[str, dict[str, str]], names: Names) -> Outcome:
+def outcome_of(truth: Truth, given: dict[str, dict[str, str]], names: Names) -> Outcome:
     labels = spelled_as(truth.labels, set(given))
     true_rows = unify_spelling(list(labels.values()))
     if names == "auto" and len(true_rows[0]) == len(USUAL_NAMES):

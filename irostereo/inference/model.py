@@ -209,7 +209,7 @@ class Model:
         seen: dict[str, Entry] = {}
         for entry in entries:
             try:
-                author = self._admit(entry, lang)
+                author = self.admit(entry, lang)
                 if (first := seen.setdefault(f"{author.lang}/{author.id}", entry)) is not entry:
                     raise DataError(
                         f"{entry.origin}: has the same id and language as {first.origin}"
@@ -226,7 +226,8 @@ class Model:
         if batch:
             yield batch
 
-    def _admit(self, entry: Entry, assumed_lang: str | None) -> Author:
+    def admit(self, entry: Entry, assumed_lang: str | None) -> Author:
+        """Reads an author and settles its language. Raises `DataError` if the model lacks it."""
         author = entry.read()
         known = list(self.manifest.languages)
         lang = author.lang or assumed_lang

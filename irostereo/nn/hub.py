@@ -41,7 +41,7 @@ def locate_encoder(reference: str, config_only: bool = False) -> tuple[Path, str
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_hub() -> Iterator[None]:
     """The hub client warns about every retry, and draws its bars into log files too."""
     logger = logging.getLogger("huggingface_hub")
     level = logger.level
@@ -57,7 +57,7 @@ def _has(folder: Path, *patterns: str) -> bool:
     return all(any(path.is_file() for path in folder.glob(pattern)) for pattern in patterns)
 
 
-@_quiet()
+@quiet_hub()
 def fetch_encoder(reference: str, config_only: bool = False) -> Path:
     """Uses the network only for what is not in the cache."""
     name, _, revision = reference.partition("@")

@@ -75,7 +75,7 @@ def _classes(manifest: Manifest) -> list[str]:
     return list(dict.fromkeys(name for task in tasks for name in task.class_names))
 
 
-def _as_text(value: str) -> str:
+def spreadsheet_text(value: str) -> str:
     return _FORMULA_START.sub("'", value)
 
 
@@ -86,7 +86,7 @@ def _cell(value: object) -> object:
         case float():
             return f"{value:.4f}"
         case str():
-            return _as_text(value)
+            return spreadsheet_text(value)
     return value
 
 

@@ -8,7 +8,7 @@ from huggingface_hub import snapshot_download
 
 from irostereo.data.problems import some
 from irostereo.errors import ModelError
-from irostereo.nn.hub import _quiet
+from irostereo.nn.hub import quiet_hub
 from irostereo.progress import log
 from irostereo.saved.contents import model_files
 from irostereo.saved.manifest import MANIFEST, read_manifest
@@ -47,7 +47,7 @@ def _snapshot(name: str, revision: str | None, from_cache: bool) -> Path:
     return folder
 
 
-@_quiet()
+@quiet_hub()
 def _download(name: str, revision: str | None, files: list[str], from_cache: bool) -> Path:
     try:
         return Path(

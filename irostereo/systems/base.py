@@ -1,5 +1,6 @@
 """The contract between a system and the code that trains, runs and votes with its members."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -183,3 +184,23 @@ class System(Protocol):
     ) -> list[Cues]:
         """What the members weigh in these authors. Nothing, if their features have no names."""
         return []
+
+
+class SingleAuthorSystem(System):
+    """A system that gains nothing from being asked about many authors at once."""
+
+    @abstractmethod
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs: ...
+
+    def probabilities(
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Outputs]:
+        outputs = []
+        for author in authors:
+            outputs.append(self.outputs(author, slots, explain))
+            advance(1 / len(authors))
+        return outputs

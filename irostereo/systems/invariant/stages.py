@@ -163,7 +163,9 @@ class Stages:
         with seeded(self._seed(view)) as rng:
             if view == "w2v":
                 vocabulary, vectors = word_table(
-                    self._settings.word_vectors, tweets, self._seed(view)
+                    self._settings.word_vectors,
+                    [author.tweets for author in train.authors],
+                    self._seed(view),
                 )
                 model = self._new_tweet_encoder(view, vocabulary, vectors.shape[1])
                 model.embedding.weight.data[2:] = torch.from_numpy(vectors)

@@ -10,7 +10,7 @@ from irostereo.data.authors import Author
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
 from irostereo.progress import Advance, Epoch, log
 from irostereo.store import Array, Arrays, read_arrays, write_arrays
-from irostereo.systems.base import Context, Outputs, Slot, Split, System
+from irostereo.systems.base import Context, Outputs, SingleAuthorSystem, Slot, Split
 from irostereo.systems.invariant.settings import InvariantSettings
 from irostereo.systems.invariant.stages import Stages
 from irostereo.systems.invariant.tokens import TokenCache
@@ -23,7 +23,7 @@ _TOTAL_VARIANCE = 50.0
 
 
 @explains_lack_of_memory
-class InvariantSystem(System):
+class InvariantSystem(SingleAuthorSystem):
     """Fagni and Tesconi (2019)."""
 
     def __init__(self, settings: InvariantSettings, context: Context) -> None:
@@ -87,26 +87,14 @@ class InvariantSystem(System):
         advance(1)
         return history
 
-    def probabilities(
-        self,
-        authors: Sequence[Author],
-        slots: Sequence[Slot],
-        advance: Advance,
-        explain: bool = False,
-    ) -> list[Outputs]:
-        outputs = []
-        for author in authors:
-            attributions = None
-            if explain:
-                encoding, user = slots[0].member.rsplit("-", 1)
-                attributions = self._fold(slots[0].fold).attributions(
-                    encoding, user, author, self._classifier(slots[0])["slopes"]
-                )
-            outputs.append(
-                Outputs({slot: self._judge(slot, author) for slot in slots}, attributions)
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
+        attributions = None
+        if explain:
+            encoding, user = slots[0].member.rsplit("-", 1)
+            attributions = self._fold(slots[0].fold).attributions(
+                encoding, user, author, self._classifier(slots[0])["slopes"]
             )
-            advance(1 / len(authors))
-        return outputs
+        return Outputs({slot: self._judge(slot, author) for slot in slots}, attributions)
 
     def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
         encoding, user = slot.member.rsplit("-", 1)

@@ -1,5 +1,6 @@
 """Word vectors from gensim: read from a word2vec file, or trained on the training tweets."""
 
+from collections import Counter
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +22,9 @@ def check_word_vectors(settings: WordVectors) -> None:
         raise DataError(f"{settings.file}: no such word2vec file")
 
 
-def word_table(settings: WordVectors, tweets: Sequence[str], seed: int) -> tuple[Array, Array]:
+def word_table(
+    settings: WordVectors, timelines: Sequence[Sequence[str]], seed: int
+) -> tuple[Array, Array]:
     """Ascending hashes of lower-cased words, and their vectors."""
     from gensim.models import KeyedVectors, Word2Vec
 
@@ -41,10 +44,15 @@ def word_table(settings: WordVectors, tweets: Sequence[str], seed: int) -> tuple
         model = Word2Vec(
             vector_size=settings.size, min_count=settings.min_count, sg=1, seed=seed, workers=1
         )
-        sentences = [words(tweet) for tweet in tweets]
+        by_author = [list(map(words, tweets)) for tweets in timelines]
+        users = Counter(word for tweets in by_author for word in set().union(*tweets))
+        # A word that one author alone uses would give that author away in a shared model.
+        sentences = [
+            [word for word in tweet if users[word] > 1] for tweets in by_author for tweet in tweets
+        ]
         model.build_vocab(sentences)
         if not len(model.wv):
-            raise DataError(f"no word occurs {settings.min_count} times in the training tweets")
+            raise DataError(f"no word occurs {settings.min_count} times, in two or more authors")
         model.train(sentences, total_examples=len(sentences), epochs=settings.epochs)
         vectors = model.wv
     # Where a file has a word in several cases, the lower-case one wins, then the commonest.

@@ -18,7 +18,14 @@ from irostereo.nn.stack import Sequences
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, read_arrays, write_arrays
-from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
+from irostereo.systems.base import (
+    Context,
+    Outputs,
+    SingleAuthorSystem,
+    Slot,
+    Split,
+    external_figures,
+)
 from irostereo.systems.irony.link import Link
 from irostereo.systems.irony.network import TweetClassifier, tune
 from irostereo.systems.irony.settings import IronySettings
@@ -29,7 +36,7 @@ from irostereo.text.timelines import has_words
 
 
 @explains_lack_of_memory
-class IronySystem(System):
+class IronySystem(SingleAuthorSystem):
     """Reads each distinct text of an author once, and no text without words."""
 
     def __init__(self, settings: IronySettings, context: Context) -> None:
@@ -91,29 +98,19 @@ class IronySystem(System):
         advance(1)
         return []
 
-    def probabilities(
-        self,
-        authors: Sequence[Author],
-        slots: Sequence[Slot],
-        advance: Advance,
-        explain: bool = False,
-    ) -> list[Outputs]:
-        outputs = []
-        for author in authors:
-            by_tweet, distinct = self._read(author)
-            segments = {
-                slot: self._by_class(np.array([self._link(slot).probability(distinct)]))
-                for slot in slots
-            }
-            statistics = {"ironic_share": float(np.mean(distinct > 0.5))} if len(distinct) else {}
-            # A tweet without words has even odds, and speaks for neither class.
-            tweets, attributions = (
-                self._by_class(np.nan_to_num(by_tweet, nan=blank)) if explain else None
-                for blank in (0.5, distinct.mean() if len(distinct) else 0.5)
-            )
-            outputs.append(Outputs(segments, attributions, tweets, statistics))
-            advance(1 / len(authors))
-        return outputs
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
+        by_tweet, distinct = self._read(author)
+        segments = {
+            slot: self._by_class(np.array([self._link(slot).probability(distinct)]))
+            for slot in slots
+        }
+        statistics = {"ironic_share": float(np.mean(distinct > 0.5))} if len(distinct) else {}
+        # A tweet without words has even odds, and speaks for neither class.
+        tweets, attributions = (
+            self._by_class(np.nan_to_num(by_tweet, nan=blank)) if explain else None
+            for blank in (0.5, distinct.mean() if len(distinct) else 0.5)
+        )
+        return Outputs(segments, attributions, tweets, statistics)
 
     def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
         """The mean over an author's distinct texts of what the head reads."""

@@ -12,7 +12,15 @@ from irostereo.data.authors import Author
 from irostereo.errors import DataError
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, Arrays, fingerprint, nest, read_arrays, section, write_arrays
-from irostereo.systems.base import Context, Cues, Labelled, Outputs, Slot, Split, System
+from irostereo.systems.base import (
+    Context,
+    Cues,
+    Labelled,
+    Outputs,
+    SingleAuthorSystem,
+    Slot,
+    Split,
+)
 from irostereo.systems.linear.cues import NgramTally
 from irostereo.systems.linear.settings import TfidfSettings
 from irostereo.text import ngrams
@@ -69,7 +77,7 @@ class _Panel(NamedTuple):
     """For each of the `BLOCKS`."""
 
 
-class TfidfSystem(System, Generic[AnyTfidf]):
+class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
     """A vocabulary and a classifier for each fold. Subclasses supply the classifier."""
 
     def __init__(self, settings: AnyTfidf, context: Context) -> None:
@@ -115,28 +123,18 @@ class TfidfSystem(System, Generic[AnyTfidf]):
         advance(1)
         return []
 
-    def probabilities(
-        self,
-        authors: Sequence[Author],
-        slots: Sequence[Slot],
-        advance: Advance,
-        explain: bool = False,
-    ) -> list[Outputs]:
-        outputs = []
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
         panel = self._panel(tuple(slots))
         usual_tweets = max(member.usual_tweets for member in panel.members.values())
-        for author in authors:
-            # TF-IDF vectors change with length, so a far longer timeline is judged in usual parts.
-            count = max(1, len(author.tweets) // usual_tweets)
-            edges = [len(author.tweets) * part // count for part in range(count + 1)]
-            parts = [
-                self._judge(tuple(tweets), panel, explain)
-                for start, stop in pairwise(edges)
-                for tweets in split_by_size(author.tweets[start:stop], _CHARACTERS_AT_ONCE)
-            ]
-            outputs.append(Outputs.join(parts))
-            advance(1 / len(authors))
-        return outputs
+        # TF-IDF vectors change with length, so a far longer timeline is judged in usual parts.
+        count = max(1, len(author.tweets) // usual_tweets)
+        edges = [len(author.tweets) * part // count for part in range(count + 1)]
+        parts = [
+            self._judge(tuple(tweets), panel, explain)
+            for start, stop in pairwise(edges)
+            for tweets in split_by_size(author.tweets[start:stop], _CHARACTERS_AT_ONCE)
+        ]
+        return Outputs.join(parts)
 
     def cues(
         self, authors: Sequence[Author], slots: Sequence[Slot], advance: Advance

@@ -16,7 +16,14 @@ from irostereo.nn.losses import WeightedLoss
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array, read_arrays
-from irostereo.systems.base import Context, Outputs, Slot, Split, System, validator
+from irostereo.systems.base import (
+    Context,
+    Outputs,
+    SingleAuthorSystem,
+    Slot,
+    Split,
+    validator,
+)
 from irostereo.systems.word_cnn.settings import WordCnnSettings
 from irostereo.text import ngrams
 from irostereo.text.schemes import SCHEMES
@@ -50,7 +57,7 @@ class WordCnn(nn.Module):
 
 
 @explains_lack_of_memory
-class WordCnnSystem(System):
+class WordCnnSystem(SingleAuthorSystem):
     """One CNN for each fold."""
 
     def __init__(self, settings: WordCnnSettings, context: Context) -> None:
@@ -106,25 +113,15 @@ class WordCnnSystem(System):
         save_weights(model, self._context.file(slot))
         return history
 
-    def probabilities(
-        self,
-        authors: Sequence[Author],
-        slots: Sequence[Slot],
-        advance: Advance,
-        explain: bool = False,
-    ) -> list[Outputs]:
-        outputs = []
-        for author in authors:
-            words = self._words(author)
-            segments = {slot: self._judge(self._member(slot), words) for slot in slots}
-            attributions = (
-                self._attributions(self._member(slots[0]), words, len(author.tweets))
-                if explain
-                else None
-            )
-            outputs.append(Outputs(segments, attributions))
-            advance(1 / len(authors))
-        return outputs
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
+        words = self._words(author)
+        segments = {slot: self._judge(self._member(slot), words) for slot in slots}
+        attributions = (
+            self._attributions(self._member(slots[0]), words, len(author.tweets))
+            if explain
+            else None
+        )
+        return Outputs(segments, attributions)
 
     def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
         """The mean of the words' embeddings."""
