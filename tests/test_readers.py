@@ -3,7 +3,7 @@ import json
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from irostereo.data import pan
@@ -146,6 +146,7 @@ def test_letter_case_in_a_truth_file(tmp_path):
     st.dictionaries(st.sampled_from(["007", "b c", "é"]), tweets, min_size=1),
     st.sampled_from(",;\t"),
 )
+@example({"007": ["x\n;\tx"]}, "\t")
 def test_every_form_of_input_gives_the_same_authors(tmp_path_factory, authors, delimiter):
     folder = tmp_path_factory.mktemp("forms")
     authors = dict(sorted(authors.items()))

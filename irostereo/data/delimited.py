@@ -110,7 +110,10 @@ def _tabs_are_quoted(lines: Iterable[str]) -> bool:
         elif len(taken) > 1:
             # Where each line is a whole row, two unrelated quotes have joined them.
             tabs = {line.count("\t") for line in taken if line.strip()}
-            votes[len(tabs) > 1 or 0 in tabs or any(line[0] == "\t" for line in taken[1:])] += 1
+            is_ragged = len(tabs) > 1 or 0 in tabs or any(line[0] == "\t" for line in taken[1:])
+            # Excel and Python end a row with CR LF, and a line inside a cell with LF alone.
+            breaks_in_cell = raw.endswith("\r\n") and not taken[0].endswith("\r\n")
+            votes[is_ragged or breaks_in_cell] += 1
         elif needy := [cell for cell in cells if '"' in cell or "\t" in cell]:
             votes[all('"' + cell.replace('"', '""') + '"' in raw for cell in needy)] += 1
         if "\t" in raw.strip():
