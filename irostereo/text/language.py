@@ -15,6 +15,9 @@ _PART_CHARACTERS = 300
 _FEWEST_BYTES = 100
 _LIKELY = 0.4
 _PLAIN = 0.75
+_NO_LANGUAGE = "zxx"
+# Nigerian Pidgin, Aragonese and Extremaduran: casual English and Spanish get taken for them.
+_LOOK_ALIKES = {"pcm", "an", "ext"}
 
 
 @cache
@@ -22,7 +25,9 @@ def _identifier() -> Any:
     # Imported here because loading takes most of a second, and a stated language needs none.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(sorted(set(identifier.labels) - _LOOK_ALIKES))
+    return identifier
 
 
 def plain_language(tweets: Sequence[str]) -> str | None:
@@ -39,7 +44,7 @@ def plain_language(tweets: Sequence[str]) -> str | None:
             " ".join(texts[start::count])[:_PART_CHARACTERS]
         )
         # Close relatives, such as Spanish and Galician, share the probability among them.
-        votes[language] += probability >= _LIKELY
+        votes[language] += probability >= _LIKELY and language != _NO_LANGUAGE
     return next((language for language, won in votes.items() if won >= _PLAIN * count), None)
 
 
