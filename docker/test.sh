@@ -29,12 +29,12 @@ echo "== answers"
 [ "$(cat "$work/arguments/tira.log")" = kept ]
 $DOCKER run --rm --interactive --network none --volume "$sample:/input:ro" \
   --volume "$work/arguments:/output:ro" --entrypoint python "$IMAGE" - <<'PYTHON'
-from pathlib import Path
+import json
+import subprocess
 
-from irostereo.evaluation.scoring import figures, run_from_answers
 from irostereo.saved.locate import named_model
 
-result = figures(run_from_answers(Path("/output"), Path("/input"), ["type"]))
+result = json.loads(subprocess.check_output("irostereo evaluate -p /output -t /input --json".split()))
 english = result["languages"]["en"]
 assert not english["missing"] and not english["unknown"], english
 # Your own model may have other labels than the sample's.

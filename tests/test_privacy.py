@@ -202,3 +202,18 @@ def test_multiplying_out_keeps_a_linear_classifiers_margins():
 def test_authors_without_a_common_word_still_have_components():
     matrix = sparse.csr_array(np.repeat(np.eye(3), 2, axis=0))
     assert Projection.leading(matrix, 1000).project_all(matrix).shape == (6, 2)
+
+
+def test_the_reduced_machine_imitates_the_whole_one_on_many_similar_rows():
+    """A network's vectors are in single precision, and lie near a space of few dimensions."""
+    rng = np.random.default_rng(0)
+    truth = np.arange(1500) % 2
+    points = rng.normal(size=(1500, 2)) + 2 * truth[:, None]
+    points[:750:2] = points[0]  # a botnet
+    rows = (points @ rng.normal(size=(2, 32)) / 2).astype(np.float32)
+    fitter = Fitter(
+        rows, truth, Task(columns=("type",), classes=(("a",), ("b",)), measure="accuracy"), 0
+    )
+    whole = fitter._calibrated_svm(fitter._svm(C=0.1, gamma=0.01), rows)
+    reduced = class_probabilities(fitter.rbf_svm(c=0.1, gamma=0.01), rows)
+    assert reduced == pytest.approx(class_probabilities(whole, rows), abs=0.002)

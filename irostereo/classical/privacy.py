@@ -39,7 +39,8 @@ def without_support_vectors(svm: Arrays, rows: Array, truth: Array) -> Arrays:
 
     A support vector is one author's row. This is a reduced set method, as in Burges (1996).
     """
-    gamma = svm["gamma"].item()
+    # Near groups make the system of equations too ill-conditioned for single precision.
+    rows, gamma = rows.astype(np.float64), svm["gamma"].item()
     centres = np.array(
         [
             group.mean(axis=0)
