@@ -298,3 +298,11 @@ def test_tiras_variables_stand_in_for_the_options_and_ngram_needs_no_torch(
     assert "numpy" in imported
     assert not imported & {"torch", "transformers", "sklearn"}
     assert len(list((tmp_path / "en").iterdir())) == 12
+
+
+def test_a_report_names_an_unreadable_file_but_not_its_folders(predict, data, tmp_path):
+    (data / "en" / "cut.xml").write_text("<author>")
+    assert predict("--report", tmp_path / "page.html").exit_code == 1
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "cut.xml" in page
+    assert tmp_path.name not in page

@@ -89,10 +89,14 @@ def label_dataset(
                 # Imported here because it loads Jinja.
                 from irostereo.report.pages import ReportedRun, write_prediction_report
 
-                common = os.path.commonpath([path.absolute() for path in inputs])
-                dataset = dataset_name(Path(common))
-                run = ReportedRun(name, model.manifest, dataset, options.is_calibrated)
-                write_prediction_report(to.report, predictions, failures, run)
+                common = Path(os.path.commonpath([path.absolute() for path in inputs]))
+                run = ReportedRun(name, model.manifest, dataset_name(common), options.is_calibrated)
+                # A report gets passed on, so it does not say where the dataset lies.
+                above = f"{common.parent}{os.sep}"
+                shown = [
+                    replace(lost, message=lost.message.replace(above, "")) for lost in failures
+                ]
+                write_prediction_report(to.report, predictions, shown, run)
             summary.is_written = True
         except IrostereoError as error:
             if not summary.labels:
