@@ -16,10 +16,12 @@ def class_probabilities(model: Arrays, features: Array) -> Array:
 
 
 def rbf_kernel(rows: Array, support: Array, gamma: float) -> Array:
+    # A distance is a small difference of large sums, which rounding can even make negative.
+    rows, support = rows.astype(np.float64), support.astype(np.float64)
     distances = (
         np.square(rows).sum(axis=1)[:, None] - 2 * rows @ support.T + np.square(support).sum(axis=1)
     )
-    return np.asarray(np.exp(-gamma * distances))
+    return np.asarray(np.exp(-gamma * np.maximum(distances, 0)))
 
 
 def _forest(model: Arrays, features: Array) -> Array:
