@@ -156,14 +156,23 @@ set_option = click.option(
     multiple=True,
     help="Change one setting of the recipe. Repeatable.",
 )
-training_data_option = click.option(
-    "-i",
-    "--input",
-    "dataset",
-    type=PATH,
-    metavar="DATASET",
-    required=True,
-    help="Labelled authors: a PAN folder, a table or export, or a folder or zip of those.",
+
+
+def dataset_option(meaning: str, **more: Any) -> Callable[[Function], Function]:
+    return click.option(
+        "-i",
+        "--input",
+        "dataset",
+        type=PATH,
+        metavar="DATASET",
+        required=True,
+        help=meaning,
+        **more,
+    )
+
+
+training_data_option = dataset_option(
+    "Labelled authors: a PAN folder, a table or export, or a folder or zip of those."
 )
 dev_option = click.option(
     "--dev", type=PATH, metavar="DATASET", help="A fixed validation set, in place of folds."

@@ -18,14 +18,8 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=common.Command)
-@click.option(
-    "-i",
-    "--input",
-    "dataset",
-    type=common.PATH,
-    metavar="DATASET",
-    required=True,
-    help="The authors to take the words from. They need no labels.",
+@common.dataset_option(
+    "The authors to take the words from. They need no labels.",
 )
 @click.option("-m", "--model", "model_name", metavar="MODEL", help="As for predict.")
 @click.option(

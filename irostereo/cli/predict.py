@@ -11,16 +11,10 @@ from irostereo.progress import duration, log
 
 
 @click.command(cls=common.Command)
-@click.option(
-    "-i",
-    "--input",
-    "dataset",
-    type=common.PATH,
-    metavar="DATASET",
-    required=True,
+@common.dataset_option(
+    "A PAN folder, a table or export, or a folder or zip of those.",
     envvar="inputDataset",
     show_envvar=True,
-    help="A PAN folder, a table or export, or a folder or zip of those.",
 )
 @click.option(
     "-o",

@@ -1,13 +1,12 @@
 """What speaks most for each class: what a system names itself, or else words by their tweets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from irostereo.data.authors import Author
-from irostereo.ensemble.members import Ensemble, masked
+from irostereo.ensemble.members import Ensemble
 from irostereo.ensemble.prediction import Timeline
 from irostereo.ensemble.voting import choose_members, member_name, member_weights
 from irostereo.evaluation.formats import Number, Row
@@ -32,7 +31,7 @@ def explain(
     recipe, classes = part.recipe, part.task.class_names
     context = Context("predict", folder, part.task, recipe.seed, device)
     voters = choose_members(member_weights(recipe), members)
-    authors = [_as_read(author, part) for author in authors]
+    authors = [Timeline.read(author, part).for_members(part) for author in authors]
     for name, system in Ensemble(recipe, context, part.systems).systems.items():
         settings = recipe.systems[name]
         asked = [
@@ -49,12 +48,6 @@ def explain(
             for cues in found:
                 for row in _strongest(cues, at, top, min_authors):
                     yield {"system": name, "class": label, "kind": cues.kind, **row}
-
-
-def _as_read(author: Author, part: Language) -> Author:
-    """As in prediction, an author with nothing but retweets is one blank tweet."""
-    author = replace(author, tweets=Timeline.read(author, part).tweets or ("",))
-    return masked(author) if part.masked else author
 
 
 def _against_other_classes(cues: Cues) -> Cues:

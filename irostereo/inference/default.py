@@ -1,11 +1,11 @@
 """The model for a run that names none."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from irostereo.data.authors import Entry
+from irostereo.data.sampling import evenly_spaced
 from irostereo.errors import DataError
 from irostereo.inference.model import Model
 from irostereo.saved.locate import FOR_ANY_TEXT, FOR_MASKED_TEXT, shipped_models
@@ -31,7 +31,7 @@ class DefaultModel(Model):
 def _sampled_tweets(entries: Sequence[Entry]) -> Iterator[str]:
     """By id, so that the same authors give the same choice in any order and any file type."""
     by_id = sorted(entries, key=lambda entry: entry.id)
-    for entry in by_id[:: math.ceil(len(by_id) / _AUTHORS_READ) or 1]:
+    for entry in evenly_spaced(by_id, _AUTHORS_READ):
         # The run itself names an author that cannot be read.
         with suppress(DataError):
             yield from entry.read().tweets

@@ -1,11 +1,11 @@
 """Identifies the language of a timeline that states none."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from irostereo.data.sampling import evenly_spaced
 from irostereo.text.masking import PLACEHOLDER, mask
 
 _TWEETS_READ = 40
@@ -34,7 +34,7 @@ def plain_language(tweets: Sequence[str]) -> str | None:
     """The language of nearly all of a timeline; None if it is mixed, or too short to tell."""
     # Spread over the timeline, but the same whatever the order of its rows.
     distinct = sorted(set(tweets))
-    sample = distinct[:: math.ceil(len(distinct) / _TWEETS_READ) or 1]
+    sample = evenly_spaced(distinct, _TWEETS_READ)
     texts = [_words(tweet) for tweet in sample]
     vocabulary = " ".join({word for text in texts for word in text.split()})
     count = min(_PARTS, len(vocabulary.encode()) // _FEWEST_BYTES, len(texts))

@@ -1,6 +1,5 @@
 """Reads labelled data for training, checks it, and deals it into folds."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from irostereo.data.authors import Author, Entry, Group, is_retweet
 from irostereo.data.datasets import Source, open_dataset
 from irostereo.data.label_columns import LabelColumns
 from irostereo.data.problems import Problems, some
+from irostereo.data.sampling import evenly_spaced
 from irostereo.data.task import Task, infer_task, unify_spelling
 from irostereo.data.truth import SEPARATOR, Label, no_truth_error, spelled_as
 from irostereo.ensemble.members import masked
@@ -169,7 +169,7 @@ def assumed_language(authors: Sequence[Author]) -> str:
     unstated = sorted(
         (author for author in authors if not author.lang), key=lambda author: author.id
     )
-    sample = unstated[:: math.ceil(len(unstated) / _AUTHORS_IDENTIFIED) or 1]
+    sample = evenly_spaced(unstated, _AUTHORS_IDENTIFIED)
     written = Counter(plain_language(author.tweets) for author in sample)
     return next((lang for lang, count in written.items() if lang and 2 * count > len(sample)), "en")
 
