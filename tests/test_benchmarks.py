@@ -34,7 +34,7 @@ def test_both_sides_of_the_training_step_train_the_whole_encoder_on_the_same_tok
 
     def steps_of(side):
         """For each step, the tokens that were embedded and the weights that had a gradient."""
-        steps, read = [], []
+        steps, read, timed = [], [], []
 
         def reading(module, inputs):
             if isinstance(module, torch.nn.Embedding) and module.num_embeddings > 99:
@@ -46,7 +46,8 @@ def test_both_sides_of_the_training_step_train_the_whole_encoder_on_the_same_tok
             read.clear()
 
         with register_module_forward_pre_hook(reading), register_optimizer_step_pre_hook(stepping):
-            side(encoder, "cpu", segments, lambda: None)
+            side(encoder, "cpu", segments, lambda: timed.append(1))
+        assert len(timed) == 3
         return steps
 
     theirs, ours = steps_of(step.plain), steps_of(step.ours)

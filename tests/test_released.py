@@ -88,7 +88,8 @@ def test_a_wheel_runs_its_shipped_model_from_any_folder(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        assert not [name for name in wheel.namelist() if "held_out.safetensors" in name]
+        named = [name for name in wheel.namelist() if "held_out" in name]
+        assert named == ["irostereo/ensemble/held_out.py"]
     assert read_manifest(tmp_path / "site" / "irostereo" / "models" / "compact") == read_manifest(
         COMPACT
     )

@@ -118,8 +118,7 @@ def test_held_out_authors_leave_no_trace_in_their_fold(recipe, changes, dataset,
     )
     changed = shutil.copytree(dataset, tmp_path / "changed")
     for name in (name for name, fold in folds.items() if fold == 0):
-        other = [f"something else {name}", "something else", "Something else!"]
-        (changed / "en" / f"{name}.xml").write_text(planted.author_xml(other))
+        (changed / "en" / f"{name}.xml").write_text(planted.author_xml([f"something else {name}"]))
         truth[name] = "I" if truth[name] == "NI" else "NI"
     (changed / "en" / "truth.txt").write_text(
         "".join(f"{name}:::{label}\n" for name, label in truth.items())
