@@ -17,7 +17,8 @@ from irostereo.classical.calibration import softmax
 from irostereo.classical.classifiers import class_probabilities
 from irostereo.classical.fitting import _SVM_GRID, Fitter, export_forest, export_linear, export_svm
 from irostereo.classical.svd import Projection
-from irostereo.classical.tfidf import Tfidf, Vocabularies
+from irostereo.classical.tfidf import Tfidf
+from irostereo.classical.vocabularies import Vocabularies
 from irostereo.data.task import Task
 from irostereo.store import read_arrays, write_arrays
 from irostereo.text import ngrams

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from irostereo.classical.look_up import look_up
 from irostereo.store import Array
 from irostereo.text.ngrams import Counts
 
@@ -30,15 +31,6 @@ def frequent_hashes(
     if limit != "all":
         kept = np.sort(kept[np.argsort(-frequency[kept], kind="stable")[:limit]])
     return Counts(hashes[kept], frequency[kept])
-
-
-def look_up(vocabulary: Array, hashes: Array) -> tuple[Array, Array]:
-    """Which `hashes` the ascending `vocabulary` has, and where it has those."""
-    places = np.searchsorted(vocabulary, hashes)
-    known = places < len(vocabulary)
-    if len(vocabulary):
-        known &= vocabulary.take(places, mode="clip") == hashes
-    return known, places[known]
 
 
 @dataclass(frozen=True)
@@ -69,24 +61,3 @@ class Tfidf:
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         parts = np.concatenate(values), np.concatenate(columns, dtype=np.int32), starts
         return sparse.csr_array(parts, shape=(len(documents), len(self.hashes)))
-
-
-class Vocabularies:
-    """Several folds' vocabularies. They overlap, so a document is looked up once for all, which
-    makes `ngram`'s prediction 1.3 times as fast."""
-
-    def __init__(self, each: Sequence[Tfidf]) -> None:
-        self.each = each
-        self.hashes = np.unique(np.concatenate([tfidf.hashes for tfidf in each]))
-        self._columns = np.full((len(each), len(self.hashes)), -1, dtype=np.int32)
-        for columns, tfidf in zip(self._columns, each, strict=True):
-            columns[np.searchsorted(self.hashes, tfidf.hashes)] = np.arange(len(tfidf.hashes))
-
-    def vectors(self, document: Counts) -> list[Vector]:
-        is_known, places = look_up(self.hashes, document.hashes)
-        known = np.flatnonzero(is_known)
-        vectors = []
-        for tfidf, columns in zip(self.each, self._columns.take(places, axis=1), strict=True):
-            own = np.flatnonzero(columns >= 0)
-            vectors.append(tfidf.weigh(document, known.take(own), columns.take(own)))
-        return vectors

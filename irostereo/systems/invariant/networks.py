@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from irostereo.classical.tfidf import look_up
+from irostereo.classical.look_up import look_up
 from irostereo.nn.layers import ExactLinear
 from irostereo.store import Array
 from irostereo.systems.invariant.settings import UserEncoder

@@ -7,7 +7,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from irostereo.classical.tfidf import Tfidf, Vector, Vocabularies
+from irostereo.classical.tfidf import Tfidf, Vector
+from irostereo.classical.vocabularies import Vocabularies
 from irostereo.data.authors import Author
 from irostereo.errors import DataError
 from irostereo.progress import Advance, Epoch

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from irostereo.classical.tfidf import Vocabularies, look_up
+from irostereo.classical.look_up import look_up
+from irostereo.classical.vocabularies import Vocabularies
 from irostereo.store import Array
 from irostereo.systems.base import Cues
 from irostereo.systems.linear.settings import Span

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from irostereo.classical.tfidf import frequent_hashes, look_up
+from irostereo.classical.look_up import look_up
+from irostereo.classical.tfidf import frequent_hashes
 from irostereo.data.authors import Author
 from irostereo.nn.attribution import row_attributions
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
