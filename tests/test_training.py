@@ -6,6 +6,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
 import irostereo
 from irostereo.classical.splits import stratified_parts
@@ -314,3 +315,25 @@ def test_a_system_without_a_vote_leaves_the_decision_rule_alone(dataset):
         ].task.by_column
 
     assert (by_column(transformer=0), by_column(transformer=1)) == (True, False)
+
+
+@pytest.mark.parametrize("frozen_layers", ["all", 1])
+def test_the_cnn_reads_only_its_share_of_tokens(dataset, encoder, tmp_path, frozen_layers):
+    settings = planted.toy("compact", encoder) | {
+        "members": {"cewf": 1, "conv": 1},
+        "frozen_layers": frozen_layers,
+        "conv.corpus_tokens": 24 * 20,
+        "conv.solo_epochs": 9,
+        "conv.training.epochs": 1,
+        "training.epochs": 1,
+    }
+    model = irostereo.train(dataset, recipe="compact", settings=settings, cache=tmp_path)
+    opening = ["rain table green river"] * 6
+    timelines = {word: [*opening, *[f"{word} {word} rain"] * 6] for word in planted.SIGNALS[:2]}
+    for member, reads_the_rest in (("conv", False), ("cewf", True)):
+        first, second = (
+            answer.probabilities for answer in model.predict(timelines, members=member)
+        )
+        assert (first != pytest.approx(second, abs=1e-3)) == reads_the_rest
+    if frozen_layers == "all":
+        assert max(len(load_file(path)["values"]) for path in tmp_path.glob("*-states*")) <= 20

@@ -10,7 +10,7 @@ from irostereo.ensemble.voting import member_name, tally
 from irostereo.progress import Advance, scaled
 from irostereo.recipes.schema import Recipe
 from irostereo.store import Array
-from irostereo.systems.base import Context, Outputs, Slot
+from irostereo.systems.base import REFIT, Context, Outputs, Slot
 from irostereo.systems.registry import build_system
 from irostereo.systems.settings import Metadata
 from irostereo.text.masking import mask
@@ -45,8 +45,12 @@ class Ensemble:
         folds: Sequence[int],
         advance: Advance,
         explain: bool = False,
+        refits: bool = False,
     ) -> list[Outputs]:
-        """Asks the members that `weights` names. Their slots come back under those names."""
+        """Asks the members that `weights` names. Their slots come back under those names.
+
+        With `refits`, a member that was refitted on all authors answers for each of its folds.
+        """
         by_system, system_weights = [], []
         for name, system in self.systems.items():
             names = {
@@ -56,16 +60,20 @@ class Ensemble:
             }
             if not names:
                 continue
+            is_refitted = refits and self._recipe.systems[name].refit
             slots = {
-                Slot(member, fold): Slot(names[member], fold) for fold in folds for member in names
+                Slot(names[member], fold): Slot(member, REFIT if is_refitted else fold)
+                for fold in folds
+                for member in names
             }
+            asked = list(dict.fromkeys(slots.values()))
             share = scaled(advance, len(names) / len(weights))
             by_system.append(
                 [
                     outputs._replace(
-                        segments={slots[slot]: outputs.segments[slot] for slot in slots}
+                        segments={named: outputs.segments[slot] for named, slot in slots.items()}
                     )
-                    for outputs in system.probabilities(authors, list(slots), share, explain)
+                    for outputs in system.probabilities(authors, asked, share, explain)
                 ]
             )
             system_weights.append(sum(weights[full_name] for full_name in names.values()))

@@ -22,9 +22,9 @@ _FALSE_ALARMS = 1e-4
 _KEY = "trained_on"
 
 
-def trained_on(authors: Sequence[Author], fold_of: Array) -> Arrays:
-    """The table, for the file of held-out votes. It has a row for each fold."""
-    bits = np.zeros((fold_of.max() + 1, _BITS_PER_AUTHOR * len(authors)), dtype=bool)
+def trained_on(authors: Sequence[Author], fold_of: Array, refits: bool = False) -> Arrays:
+    """The table, for the file of held-out votes. It has a row for each fold, then the refit's."""
+    bits = np.zeros((fold_of.max() + 1 + refits, _BITS_PER_AUTHOR * len(authors)), dtype=bool)
     for author, fold in zip(authors, fold_of, strict=True):
         if (digest := _digest(author)) is not None:
             bits[np.arange(len(bits)) != fold, digest % bits.shape[1]] = True

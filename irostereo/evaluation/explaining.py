@@ -13,7 +13,7 @@ from irostereo.evaluation.formats import Number, Row
 from irostereo.evaluation.tweet_words import WordTally
 from irostereo.progress import Advance, scaled
 from irostereo.saved.manifest import Language
-from irostereo.systems.base import Context, Cues, Slot, System
+from irostereo.systems.base import REFIT, Context, Cues, Slot, System
 
 
 def explain(
@@ -39,7 +39,8 @@ def explain(
         ]
         if not asked:
             continue
-        slots = [Slot(member, fold) for fold in range(part.folds) for member in asked]
+        folds = [REFIT] if settings.refit else range(part.folds)
+        slots = [Slot(member, fold) for fold in folds for member in asked]
         share = scaled(advance, len(asked) / len(voters))
         found = list(map(_against_other_classes, system.cues(authors, slots, share))) or [
             _by_tweet(system, authors, slots, len(classes), settings.authors_per_pass(), share)

@@ -106,6 +106,7 @@ class BatchPredictor:
             range(part.folds) if options.fold is None else [options.fold],
             advance,
             options.explain or options.tweet_scores,
+            refits=options.fold is None,
         )
         concluded = (
             conclude(timeline, outputs, part, weights, options, early)

@@ -68,6 +68,9 @@ class Recipe(Settings):
     def adapts(self) -> bool:
         return any(system.adapts() for system in self.systems.values())
 
+    def refits(self) -> bool:
+        return any(system.refit for system in self.systems.values())
+
     def flattens_probabilities(self) -> bool:
         return any(
             system.weight and system.flattens_probabilities() for system in self.systems.values()

@@ -55,6 +55,8 @@ def score_notes(part: Language) -> list[str]:
     )
     for name, system in part.recipe.systems.items():
         notes += system.card_lines(part.systems[name])
+        if system.refit:
+            notes.append(f"After these scores, {name} was refitted on all {part.authors} authors")
     if part.early_exit:
         notes.append(
             f"With --early-exit, {part.early_exit.decided:.0%} of held-out authors are decided "

@@ -20,6 +20,9 @@ from irostereo.systems.settings import Metadata
 
 _INNER_PARTS = 6
 
+REFIT = -2
+"""As a fold: the one that holds nobody out, and is trained after the scores' folds."""
+
 
 class Slot(NamedTuple):
     """One trained member: which, and for which fold."""
@@ -79,7 +82,8 @@ class Context:
     external: ExternalData | None = None
 
     def file(self, slot: Slot) -> Path:
-        return self.folder / f"fold{slot.fold}-{slot.member}.safetensors"
+        fold = "refit" if slot.fold == REFIT else f"fold{slot.fold}"
+        return self.folder / f"{fold}-{slot.member}.safetensors"
 
     def seed_for(self, *purpose: object) -> int:
         """Each member has a seed of its own, so a resumed run trains the same model."""

@@ -51,6 +51,7 @@ class SystemSettings(Settings):
 
     weight: NonNegativeFloat = 1.0
     members: dict[str, NonNegativeFloat] = {"model": 1.0}
+    refit: bool = False
     non_english: dict[str, Any] = {}
 
     @model_validator(mode="after")
@@ -59,6 +60,8 @@ class SystemSettings(Settings):
             raise ValueError(f"no member {member!r}; there are {', '.join(self.known_members)}")
         if not any(self.members.values()):
             raise ValueError("at least one member needs a weight above 0")
+        if self.refit and any(stage.select == "held_out" for stage in self.stages()):
+            raise ValueError('a refit holds nobody out, so it cannot have select = "held_out"')
         return self
 
     def chains(self) -> list[list[str]]:
@@ -87,6 +90,10 @@ class SystemSettings(Settings):
 
     def for_data(self, task: Task, external: ExternalData | None) -> Self:
         """The settings as they apply to this data. Raises if it cannot be trained on."""
+        return self
+
+    def for_size(self, authors: int) -> Self:
+        """The settings as they apply to a corpus of so many authors."""
         return self
 
     def downloads(self, metadata: Metadata) -> list[str]:

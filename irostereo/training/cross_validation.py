@@ -12,7 +12,6 @@ import numpy as np
 
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.external import ExternalData
-from irostereo.data.task import Task
 from irostereo.ensemble.early_exit import plan_exits
 from irostereo.ensemble.held_out import HeldOut
 from irostereo.ensemble.members import Ensemble
@@ -27,7 +26,7 @@ from irostereo.recipes.schema import Recipe
 from irostereo.saved.manifest import HeldOutScores, Language, Members, Validation
 from irostereo.saved.workspace import Workspace
 from irostereo.store import Array
-from irostereo.systems.base import Context, Slot
+from irostereo.systems.base import REFIT, Context, Slot
 from irostereo.training.corpus import Corpus
 from irostereo.training.fold_jobs import FoldJobs, FoldMember, Scoring
 from irostereo.training.provenance import without_local_paths
@@ -39,10 +38,13 @@ _AUTHORS_CUT_SHORT = 500
 _LONGEST_PREFIX = 1 / 3
 
 
-def _for_data(recipe: Recipe, task: Task, external: ExternalData | None) -> Recipe:
+def _for_data(recipe: Recipe, corpus: Corpus, external: ExternalData | None) -> Recipe:
     if external and not any(system.uses_external for system in recipe.systems.values()):
         raise RecipeError(f"{recipe.name} has no encoder that --external could pre-train")
-    systems = {name: system.for_data(task, external) for name, system in recipe.systems.items()}
+    systems = {
+        name: system.for_data(corpus.task, external).for_size(len(corpus.data.authors))
+        for name, system in recipe.systems.items()
+    }
     return recipe.model_copy(update={"systems": systems})
 
 
@@ -66,7 +68,7 @@ class CrossValidation:
         self._corpus = corpus
         self._workspace = workspace
         self._ray = ray
-        self._recipe = recipe = _for_data(for_language(recipe, lang), corpus.task, external)
+        self._recipe = recipe = _for_data(for_language(recipe, lang), corpus, external)
         context = Context(
             "train",
             workspace.model / lang,
@@ -95,7 +97,7 @@ class CrossValidation:
         self._curves: dict[str, list[list[Epoch]]] = {}
 
     @contextmanager
-    def _trained(self) -> Iterator[Workers[FoldJobs]]:
+    def _trained(self, refits: bool = False) -> Iterator[Workers[FoldJobs]]:
         corpus, recipe = self._corpus, self._recipe
         counts = zip(corpus.task.class_names, np.bincount(corpus.data.truth), strict=True)
         log.info(
@@ -112,7 +114,7 @@ class CrossValidation:
         device = self._work.context.device
         with spread(self._work, self._ray, device=device, cheap=recipe.is_cheap) as workers:
             self._prepare(workers)
-            self._fit_members(workers)
+            self._fit_members(workers, refits)
             yield workers
 
     def fit(self) -> Members:
@@ -131,14 +133,15 @@ class CrossValidation:
         voters = choose_members(weights, None)
         whole = corpus.data.median_tweets
         sample = self._sample_to_cut_short()
-        with self._trained() as workers:
+        with self._trained(refits=True) as workers:
             held_out = self._ask_held_out(workers, weights)
             cut = {
                 length: self._ask_held_out(workers, voters, sample, length)
                 for length in _SHORT_LENGTHS
                 if length < whole
             }
-        held_out.write(self._work.context.folder, **trained_on(corpus.data.authors, corpus.fold_of))
+        seen = trained_on(corpus.data.authors, corpus.fold_of, recipe.refits())
+        held_out.write(self._work.context.folder, **seen)
         lengths = [votes.at_length(length, corpus.task, voters) for length, votes in cut.items()]
         prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
         training = corpus.split(0).train if corpus.has_dev else corpus.data
@@ -190,14 +193,15 @@ class CrossValidation:
         list(workers.map(FoldJobs.prepare, reading))
         self._spent("shared", time.monotonic() - started)
 
-    def _fit_members(self, workers: Workers[FoldJobs]) -> None:
+    def _fit_members(self, workers: Workers[FoldJobs], refits: bool) -> None:
         def record(member: FoldMember) -> Any:
             return self._workspace.recall(self._work.step(member))
 
         chains = [
             [FoldMember(name, Slot(member, fold)) for member in chain]
-            for fold in range(self._corpus.folds)
+            for fold in [*range(self._corpus.folds), REFIT]
             for name, settings in self._recipe.systems.items()
+            if fold != REFIT or (refits and settings.refit)
             for chain in settings.chains()
         ]
         members = [member for chain in chains for member in chain]
@@ -216,18 +220,19 @@ class CrossValidation:
         for chain, _ in zip(left, workers.map(FoldJobs.fit, jobs), strict=True):
             for member in chain:
                 log.info(
-                    "%s member %d of %d (%s, fold %d): done in %s",
+                    "%s member %d of %d (%s, %s): done in %s",
                     self._lang,
                     members.index(member) + 1,
                     len(members),
                     names[member],
-                    member.slot.fold,
+                    "refit" if member.slot.fold == REFIT else f"fold {member.slot.fold}",
                     duration(record(member)["seconds"]),
                 )
         for member, name in names.items():
             result = record(member)
             self._spent(name, result["seconds"])
-            self._curves.setdefault(name, []).append(result["epochs"])
+            if member.slot.fold != REFIT:
+                self._curves.setdefault(name, []).append(result["epochs"])
 
     def _sample_to_cut_short(self) -> list[Array]:
         """For each fold, a mask over its held-out authors."""

@@ -52,7 +52,8 @@ class Reader:
         self._keeps_all = context.mode == "train"
         self._trunk: Stack | None = None
         self._trunk_key = ""
-        self._needs_tokens = "conv" in settings.members or encoder.top_parameters() > 0
+        self._opening_tokens = settings.conv.tokens
+        self._has_top = encoder.top_parameters() > 0
         self._documents: dict[Author, list[Document]] = {}
         self._means: dict[Document, Tensor] = {}
         self._latest: tuple[Document, Sequences] | None = None
@@ -100,6 +101,23 @@ class Reader:
             self._latest = document, self._through_trunk(document.tokens)
         return self._latest[1]
 
+    def opening(self, document: Document) -> Sequences:
+        """The token ids that the CNN reads: the first passages that fit, and at least one."""
+        if self._opening_tokens == "all":
+            return document.tokens
+        return next(document.tokens.batches(self._opening_tokens))
+
+    def opening_states(self, document: Document) -> Sequences:
+        """The trunk's output for those. Without a top, they are all the tokens that are cached."""
+        tokens = self.opening(document)
+        path = self._cache_file(tokens, "states")
+        if path and path.exists():
+            return self._read_states(path, tokens)
+        states = self.inputs(document).values[: len(tokens.values)]
+        if path:
+            _save(states.bfloat16(), path)
+        return Sequences(states, tokens.lengths)
+
     def means(self, document: Document) -> Tensor:
         """The trunk's mean output for each passage: all that a member without a top reads."""
         if document not in self._means:
@@ -133,16 +151,19 @@ class Reader:
     def _through_trunk(self, tokens: Sequences) -> Sequences:
         if (trunk := self._loaded_trunk()) is None:
             return tokens
-        path = self._cache_file(tokens, "states") if self._needs_tokens else None
+        path = self._cache_file(tokens, "states") if self._has_top else None
         if path and path.exists():
-            states = safetensors.torch.load_file(path)["values"]
-            return Sequences(states.to(self._hardware.device, self._hardware.dtype), tokens.lengths)
+            return self._read_states(path, tokens)
         with torch.no_grad(), torch.autocast(self._hardware.device.type, enabled=False):
             # Rounded as the cache would round it, so training and prediction see the same.
             states = self.run(trunk, tokens).values.bfloat16()
         if path:
             _save(states, path)
         return Sequences(states.to(self._hardware.dtype), tokens.lengths)
+
+    def _read_states(self, path: Path, tokens: Sequences) -> Sequences:
+        states = safetensors.torch.load_file(path)["values"]
+        return Sequences(states.to(self._hardware.device, self._hardware.dtype), tokens.lengths)
 
     def _loaded_trunk(self) -> Stack | None:
         if self._trunk is None and (trunk := self._encoder.trunk()):

@@ -32,16 +32,17 @@ def batch_logits(reader: Reader, model: SegmentClassifier, segments: Sequence[Se
 def read_document(
     reader: Reader, model: SegmentClassifier, document: Document, embed: bool = False
 ) -> tuple[Tensor, Tensor | None]:
-    """Each passage's vector and, if asked, from the same pass, each token's embedding."""
+    """Each passage's vector and, if asked, from the same pass, the opening tokens' embeddings."""
     if not model.top:
-        embeddings = model.features(reader.inputs(document).values) if embed else None
+        embeddings = model.features(reader.opening_states(document).values) if embed else None
         return _frozen(reader, model, document), embeddings
     needed = 1 if model.is_pooled else FIRST_TOKENS
     states, lengths = reader.run(
         model.top, reader.inputs(document), model.embedded_layers if embed else needed
     )
     last_layer = Sequences(states[:, -model.dense.in_features :], lengths)
-    return model.summarise(last_layer), states if embed else None
+    embeddings = states[: len(reader.opening(document).values)] if embed else None
+    return model.summarise(last_layer), embeddings
 
 
 def _frozen(reader: Reader, model: SegmentClassifier, document: Document) -> Tensor:

@@ -25,6 +25,8 @@ class EmbeddingConvolution(Convolution):
     overlap: NonNegativeInt = 64
     solo_epochs: NonNegativeInt = 2
     standardise: bool = False
+    tokens: PositiveInt | Literal["all"] = "all"
+    corpus_tokens: PositiveInt | Literal["all"] = "all"
 
 
 class External(Settings):
@@ -93,6 +95,13 @@ class TransformerSettings(EncoderSystemSettings):
 
     def search_space(self) -> Space:
         return stage_space("training", self.training)
+
+    def for_size(self, authors: int) -> Self:
+        if self.conv.corpus_tokens == "all":
+            return self
+        tokens = max(self.conv.corpus_tokens // authors, 1)
+        tokens = tokens if self.conv.tokens == "all" else min(tokens, self.conv.tokens)
+        return self.model_copy(update={"conv": self.conv.model_copy(update={"tokens": tokens})})
 
     def for_data(self, task: Task, external: ExternalData | None) -> Self:
         """The pre-trained model joins as the member `ext`, scored but without a vote."""

@@ -66,10 +66,13 @@ class TransformerSystem(System):
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         has_trunk = self._encoder.trunk() is not None
+        feeds_cnn = "conv" in self._settings.members and not self._encoder.top_parameters()
         for author in authors:
             for document in self._reader.documents(author):
                 if has_trunk:
                     self._reader.means(document)
+                if feeds_cnn:
+                    self._reader.opening_states(document)
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:

@@ -14,7 +14,6 @@ from irostereo.data.task import Task
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.loop import fit
 from irostereo.nn.losses import WeightedLoss
-from irostereo.nn.stack import Sequences
 from irostereo.progress import Advance, Epoch
 from irostereo.store import Array
 from irostereo.systems.base import Labelled, validator
@@ -122,7 +121,7 @@ class Trainer:
                 vectors, embeddings = read_document(reader, source, document, embed=True)
                 segment_logits = source.classify(vectors, segments)
             if shuffle and embeddings is not None:
-                passages = list(Sequences(embeddings, document.tokens.lengths).passages())
+                passages = list(embeddings.split(reader.opening(document).lengths))
                 embeddings = torch.cat(self.rng.sample(passages, len(passages)))
             return torch.unsqueeze(model(embeddings, segment_logits), 0)
 
