@@ -1,7 +1,7 @@
 import re
 import zlib
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from hypothesis import given
@@ -148,17 +148,47 @@ def test_words_are_lower_cased_and_punctuation_counts():
     assert np.array_equal(found.tweet, [0, 0, 2])
 
 
-_MASKING_PARTS = ["#USER#", "#URL", "#", "@", "a", " ", "wwW.", "http://", "pic.twitter.com/", "&"]
-
-
-@given(
-    st.lists(st.sampled_from(_MASKING_PARTS), max_size=7),
-    st.sampled_from([("URL",), ("USER", "URL", "HASHTAG")]),
+_MASKING_PARTS = [
+    *("#USER#", "#URL", "#", "@", "a", "1", "é", " ", "&", ".", "/", "h", "w", "p"),
+    *("wwW.", "Www.", "http://", "HTTPſ://", "pic.twitter.com/", "Pİc.twitter.COM/"),
+]
+_PLAIN_MASKING = re.compile(
+    r"(?P<kept>#(?:USER|URL|HASHTAG)#)"
+    r"|(?P<URL>(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]\"'”’])"
+    r"|(?P<USER>(?<![\w#])@[A-Za-z0-9_]+)"
+    r"|(?P<HASHTAG>(?<!&)#(?=\d*[^\W\d])\w+)"
 )
-def test_the_shortcut_in_masking_skips_nothing(parts, kinds):
-    tweet = "".join(parts)
-    # This ending is never masked, but it turns the shortcut off.
-    assert mask(tweet, kinds) + " /" == mask(tweet + " /", kinds)
+
+
+def test_the_shortcuts_in_masking_skip_nothing():
+    for tweet in map("".join, product(_MASKING_PARTS, repeat=3)):
+        for kinds in (("URL",), ("USER", "URL"), ("USER", "URL", "HASHTAG")):
+            assert mask(tweet, kinds) == _masked_plainly(tweet, kinds)
+
+
+@given(st.lists(st.sampled_from(_MASKING_PARTS), min_size=4, max_size=20).map("".join))
+def test_masking_is_that_of_the_plain_pattern(tweet):
+    assert mask(tweet) == _masked_plainly(tweet, ("USER", "URL", "HASHTAG"))
+
+
+def _masked_plainly(tweet, kinds):
+    return _PLAIN_MASKING.sub(
+        lambda hit: f"#{hit.lastgroup}#" if hit.lastgroup in kinds else hit[0], tweet
+    )
+
+
+@given(st.lists(st.text("ab 😂", max_size=6), max_size=4), st.integers(1, 3), st.integers(0, 3))
+def test_counting_at_once_equals_counting_the_ngrams(tweets, shortest, more):
+    for symbols in (ngrams.words(tweets), ngrams.characters(tweets)):
+        at_once = ngrams.count_ngrams(symbols, shortest, shortest + more)
+        each = Counter(ngrams.ngrams(symbols, shortest, shortest + more).codes.tolist())
+        assert list(zip(*at_once, strict=True)) == sorted(each.items())
+
+
+def test_words_of_every_length_have_zlibs_checksum():
+    words = [(letter * 70)[:size] for size in range(1, 70) for letter in ("az", "я")]
+    found = ngrams.words([(" " * 50).join(words)])
+    assert found.codes.tolist() == [zlib.crc32(word.encode()) for word in words]
 
 
 @given(

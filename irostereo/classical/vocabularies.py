@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irostereo.classical.look_up import look_up
+from irostereo.classical.look_up import HashIndex
 from irostereo.classical.tfidf import Tfidf, Vector
-from irostereo.text.ngrams import Counts
+from irostereo.text.ngrams import Counts, Symbols, count
 
 
 class Vocabularies:
@@ -15,14 +15,15 @@ class Vocabularies:
 
     def __init__(self, each: Sequence[Tfidf]) -> None:
         self.each = each
-        self.hashes = np.unique(np.concatenate([tfidf.hashes for tfidf in each]))
+        # Ten times as fast as `np.unique`, which does not sort but hashes.
+        self.hashes = count(Symbols(np.concatenate([tfidf.hashes for tfidf in each]), None)).hashes
+        self._index = HashIndex(self.hashes)
         self._columns = np.full((len(each), len(self.hashes)), -1, dtype=np.int32)
         for columns, tfidf in zip(self._columns, each, strict=True):
-            columns[np.searchsorted(self.hashes, tfidf.hashes)] = np.arange(len(tfidf.hashes))
+            columns[self._index.find(tfidf.hashes)[1]] = np.arange(len(tfidf.hashes))
 
     def vectors(self, document: Counts) -> list[Vector]:
-        is_known, places = look_up(self.hashes, document.hashes)
-        known = np.flatnonzero(is_known)
+        known, places = self._index.find(document.hashes)
         vectors = []
         for tfidf, columns in zip(self.each, self._columns.take(places, axis=1), strict=True):
             own = np.flatnonzero(columns >= 0)

@@ -42,11 +42,11 @@ HABIT_NAMES = (
 
 def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:
     """Kinds of tweet, their lengths, and how much the timeline repeats itself."""
-    texts = [mask(tweet) for tweet in tweets]
-    kinds = np.array([sum(kind) for kind in zip(*map(_kinds, texts), strict=True)]) / len(texts)
-    lengths = np.array([len(tweet) + 1 for tweet in tweets])
-    openings = {word for text in texts for word in text.split(maxsplit=1)[:1] or [""]}
-    endings = {word for text in texts for word in text.rsplit(maxsplit=1)[-1:] or [""]}
+    texts = list(map(mask, tweets))
+    kinds = np.array(list(map(sum, _kinds(texts)))) / len(texts)
+    lengths = np.fromiter(map(len, tweets), np.int64, len(tweets)) + 1
+    openings = {(text.split(None, 1) or [""])[0] for text in texts}
+    endings = {(text.rsplit(None, 1) or [""])[-1] for text in texts}
     variety = [len(set(texts)), len(openings), len(endings)]
     return np.hstack(
         [
@@ -60,17 +60,13 @@ def habits(tweets: Sequence[str], counted: Sequence[Counts]) -> Array:
     )
 
 
-def _kinds(text: str) -> tuple[bool, ...]:
-    return (
-        text.startswith("RT "),
-        text.startswith("#USER#"),
-        text[:1].islower(),
-        text.isascii(),
-        "#URL#" in text,
-        "#HASHTAG#" in text,
-        "#USER#" in text,
-        "\n" in text,
-    )
+def _kinds(texts: list[str]) -> list[list[bool]]:
+    return [
+        *([text.startswith(start) for text in texts] for start in ("RT ", "#USER#")),
+        [text[:1].islower() for text in texts],
+        list(map(str.isascii, texts)),
+        *([part in text for text in texts] for part in ("#URL#", "#HASHTAG#", "#USER#", "\n")),
+    ]
 
 
 def _repetition(counts: Array) -> list[float]:

@@ -6,11 +6,14 @@ from collections.abc import Iterable
 PLACEHOLDER = re.compile(r"#(USER|URL|HASHTAG)#")
 
 _ONLY_PLACEHOLDERS = re.compile(r"[^#]*+(?:#(?:USER|URL|HASHTAG)#[^#]*+)*+")
+# With the first character taken out of the branches, the search skips all other characters.
 _MASKABLE = re.compile(
-    r"(?P<kept>#(?:USER|URL|HASHTAG)#)"
-    r"|(?P<URL>(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]\"'”’])"
-    r"|(?P<USER>(?<![\w#])@[A-Za-z0-9_]+)"
-    r"|(?P<HASHTAG>(?<!&)#(?=\d*[^\W\d])\w+)"
+    r"[#@hHwWpP](?:"
+    r"(?<=#)(?P<kept>(?:USER|URL|HASHTAG)#)"
+    r"|(?P<URL>(?i:t(?<=ht)tps?://|w(?<=\bww)w\.|i(?<=\bpi)c\.twitter\.com/)"
+    r"\S*[^\s.,;:!?)\]\"'”’])"
+    r"|(?<=@)(?<![\w#]@)(?P<USER>[A-Za-z0-9_]+)"
+    r"|(?<=#)(?<!&#)(?=\d*[^\W\d])(?P<HASHTAG>\w+))"
 )
 
 
@@ -18,8 +21,9 @@ def mask(tweet: str, kinds: tuple[str, ...] = ("USER", "URL", "HASHTAG")) -> str
     """Raw text in its masked form. Masked text stays as it is."""
     # Most tweets hold nothing to mask, and these tests say so far sooner than the pattern.
     if not (
-        ("URL" in kinds and ("/" in tweet or "w." in tweet or "W." in tweet))
-        or ("USER" in kinds and "@" in tweet)
+        ("/" in tweet and ("://" in tweet or "m/" in tweet or "M/" in tweet))
+        or (("w." in tweet or "W." in tweet) and "www." in tweet.lower())
+        or ("@" in tweet and "USER" in kinds)
         or ("HASHTAG" in kinds and "#" in tweet and not _ONLY_PLACEHOLDERS.fullmatch(tweet))
     ):
         return tweet

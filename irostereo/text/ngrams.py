@@ -4,13 +4,13 @@ Rolling the hashes in NumPy is what makes the linear systems fast, and a saved v
 holds no readable text. Saved models depend on these exact values.
 """
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from irostereo.store import Array
+from irostereo.text.words import Words
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -34,61 +34,47 @@ class Counts(NamedTuple):
         return Counts(self.hashes, 1 + np.log(self.counts))
 
 
-def _code_points(texts: list[str]) -> Symbols:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype="<u4")
-    return Symbols(codes, np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, texts))))
-
-
-def _kinds(letters: Array) -> tuple[Array, Array]:
-    """Which code points can be part of a word, and which are not white space."""
-    text = letters.view("<U1")
-    return np.strings.isalnum(text) | (text == "_"), ~np.strings.isspace(text)
-
-
-_LATIN_KINDS = _kinds(np.arange(256, dtype="<u4"))
-
-
 def words(texts: Sequence[str]) -> Symbols:
     """Lower-cased words; each punctuation mark or emoji is a word too."""
-    found, tweet = _split(texts)
-    return Symbols(np.fromiter(map(zlib.crc32, found), np.uint32, len(found)), tweet)
-
-
-def _split(texts: Sequence[str]) -> tuple[list[bytes], Array]:
-    """The words in UTF-8, and the tweet that each is in."""
-    letters, tweet = _code_points([f" {text.lower()}" for text in texts])
-    in_word, visible = (kind.take(letters, mode="clip") for kind in _LATIN_KINDS)
-    rare = np.flatnonzero(letters > 255)
-    in_word[rare], visible[rare] = _kinds(letters.take(rare))
-    starts = visible & ~(in_word & np.roll(in_word, 1))
-    # With a space before every word, one split finds them all, sooner than a pattern would.
-    spaced = np.full(len(letters) + starts.sum(), ord(" "), dtype="<u4")
-    places = np.flatnonzero(visible)
-    spaced[places + starts.cumsum(dtype=np.int32).take(places)] = letters.take(places)
-    return spaced.tobytes().decode("utf-32-le").encode().split(), tweet[starts]
+    found = Words.find(texts)
+    return Symbols(found.checksums(), found.tweet)
 
 
 def characters(texts: Sequence[str]) -> Symbols:
     """Characters, between markers that let n-grams see how a tweet starts and ends."""
-    return _code_points([f"\x02{text}\x03" for text in texts])
+    marked = "".join([f"\x02{text}\x03" for text in texts])
+    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 2
+    tweet = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)
+    return Symbols(np.frombuffer(marked.encode("utf-32-le"), dtype="<u4"), tweet)
 
 
-def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
-    """Every n-gram that lies within one tweet."""
-    codes, tweet = symbols
+def _rolled(symbols: Symbols, shortest: int, longest: int) -> Iterator[tuple[Array, Array]]:
+    """For each size, the hash that starts at each symbol, and whether it lies within one tweet."""
+    codes, tweet = symbols.codes.astype(np.uint64), symbols.tweet
     state = np.ones(len(codes) + 1, dtype=np.uint64)
-    hashes, owners = [], []
     for size in range(1, longest + 1):
         state = state[:-1]
         state += codes[size - 1 :]
         state *= _MULTIPLIER
         state ^= state >> np.uint64(29)
         if size >= shortest:
-            first_tweet = tweet[: len(state)]
-            inside = first_tweet == tweet[size - 1 :]
-            hashes.append((state >> np.uint64(32)).astype(np.uint32)[inside])
-            owners.append(first_tweet[inside])
-    return Symbols(np.concatenate(hashes), np.concatenate(owners))
+            hashes = (state >> np.uint64(32)).astype(np.uint32)
+            yield hashes, tweet[: len(state)] == tweet[size - 1 :]
+
+
+def ngrams(symbols: Symbols, shortest: int, longest: int) -> Symbols:
+    """Every n-gram that lies within one tweet."""
+    by_size = [
+        (hashes[inside], symbols.tweet[: len(inside)][inside])
+        for hashes, inside in _rolled(symbols, shortest, longest)
+    ]
+    return Symbols(*map(np.concatenate, zip(*by_size, strict=True)))
+
+
+def count_ngrams(symbols: Symbols, shortest: int, longest: int) -> Counts:
+    """The `count` of the `ngrams`, sooner for not noting their tweets."""
+    by_size = [hashes[inside] for hashes, inside in _rolled(symbols, shortest, longest)]
+    return _count_in_place(np.concatenate(by_size))
 
 
 def spell(
@@ -97,7 +83,7 @@ def spell(
     """The text of those `wanted` hashes that occur in `texts`, as n-grams of "words" or else of
     characters. These show a tweet's start and end as brackets, and a space as an open box."""
     if unit == "words":
-        symbols, gap, parts = words(texts), " ", [word.decode() for word in _split(texts)[0]]
+        symbols, gap, parts = words(texts), " ", Words.find(texts).texts()
     else:
         symbols, gap = characters(texts), ""
         parts = [part for text in texts for part in ("⟦", *text.replace(" ", "␣"), "⟧")]
@@ -112,7 +98,11 @@ def spell(
 
 
 def count(symbols: Symbols) -> Counts:
-    hashes = np.sort(symbols.codes)
+    return _count_in_place(symbols.codes.copy())
+
+
+def _count_in_place(hashes: Array) -> Counts:
+    hashes.sort()
     starts, counts = _runs(hashes)
     return Counts(hashes.take(starts), counts.astype(np.float32))
 
@@ -142,5 +132,7 @@ def owners_by_hash(symbols: Symbols) -> tuple[Array, Array]:
 
 def _runs(ascending: Array) -> tuple[Array, Array]:
     """Where each run of equal values starts, and its length."""
-    starts = np.flatnonzero(np.append(len(ascending) > 0, ascending[1:] != ascending[:-1]))
-    return starts, np.diff(starts, append=len(ascending))
+    is_edge = np.ones(len(ascending) + 1, dtype=bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    return edges[:-1], edges[1:] - edges[:-1]

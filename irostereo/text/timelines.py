@@ -17,7 +17,7 @@ def has_words(tweet: str) -> bool:
 
 def worded(tweets: Iterable[str]) -> set[str]:
     """The distinct tweets that have words. Links and mentions are none, and make none distinct."""
-    texts = {mask(tweet, kinds=("USER", "URL")) for tweet in tweets}
+    texts = {mask(tweet, ("USER", "URL")) for tweet in tweets}
     return {text.lower() for text in texts if not _WORDLESS.fullmatch(text)}
 
 

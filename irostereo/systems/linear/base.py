@@ -84,6 +84,8 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
     def __init__(self, settings: AnyTfidf, context: Context) -> None:
         self._settings = settings
         self._context = context
+        # The shortest n-grams of each block, and the longest.
+        self._sizes = list(zip(settings.word_ngrams, settings.char_ngrams, strict=True))
         self._prepared: dict[tuple[str, ...], Features] = {}
         self._loaded: dict[tuple[Slot, ...], _Panel] = {}
 
@@ -184,7 +186,8 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         if not found:
             return Outputs(segments)
         slot, member = next(iter(panel.members.items()))
-        by_block = zip(found, vectors[slot], member.classifier.column_weights, strict=True)
+        each = map(ngrams.ngrams, found, *self._sizes)
+        by_block = zip(each, vectors[slot], member.classifier.column_weights, strict=True)
         return Outputs(
             segments, np.sum([_attributions(*block, len(tweets)) for block in by_block], axis=0)
         )
@@ -227,16 +230,13 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
     def _read(
         self, tweets: Sequence[str], in_parts: bool = False
     ) -> tuple[Features, list[ngrams.Symbols]]:
-        """The features, and the n-grams behind them unless those are counted `in_parts`."""
+        """The features, and the symbols behind them unless those are counted `in_parts`."""
         settings = self._settings
         texts = list(map(SCHEMES[settings.scheme], tweets))
         counts: list[ngrams.Counts] = []
         for part in split_by_size(texts, _CHARACTERS_AT_ONCE) if in_parts else [texts]:
-            found = [
-                ngrams.ngrams(ngrams.words(part), *settings.word_ngrams),
-                ngrams.ngrams(ngrams.characters(part), *settings.char_ngrams),
-            ]
-            counted = list(map(ngrams.count, found))
+            found = [ngrams.words(part), ngrams.characters(part)]
+            counted = list(map(ngrams.count_ngrams, found, *self._sizes))
             counts = list(map(ngrams.added, counts, counted)) if counts else counted
         timeline_habits = self._habits(texts, counts)
         if settings.term_frequency == "log":
