@@ -27,3 +27,7 @@ class DeviceError(IrostereoError):
 
 class ClusterError(IrostereoError):
     """A Ray cluster cannot be reached, or cannot do the work."""
+
+
+class WorkerError(IrostereoError):
+    """A worker process on this machine died."""

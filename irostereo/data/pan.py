@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from lxml import etree
 
-from irostereo.data.authors import MAX_AUTHOR_BYTES, Author, Group, make_author
+from irostereo.data.authors import MAX_AUTHOR_BYTES, Author, Entry, Group, make_author
 from irostereo.data.files import File, read_bytes, spelt_out, subfolders, visible
 from irostereo.data.languages import language_code, named_language
 from irostereo.data.markup import html_text, parse_xml
@@ -72,6 +73,14 @@ class _FileEntry:
             )
         content = read_bytes(self.folder / self.name, MAX_AUTHOR_BYTES)
         return parse_author(content, self.id, self.lang, self.origin)
+
+
+def size_on_disk(entry: Entry) -> int | None:
+    """The bytes of an author that has a file to itself, which another process could read too."""
+    if isinstance(entry, _FileEntry) and isinstance(entry.folder, Path):
+        with suppress(OSError):
+            return (entry.folder / entry.name).stat().st_size
+    return None
 
 
 def folder_language(folder: File) -> str | None:

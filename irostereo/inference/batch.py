@@ -1,4 +1,4 @@
-"""Answers a batch of authors. This is the work of one process, or of one Ray worker."""
+"""Answers a batch of authors. This is the work of one process, or of one worker."""
 
 import threading
 from collections.abc import Sequence
@@ -11,12 +11,11 @@ from irostereo.ensemble.early_exit import exits_for
 from irostereo.ensemble.members import Ensemble
 from irostereo.ensemble.prediction import Failure, Options, Prediction, Timeline, conclude
 from irostereo.ensemble.voting import choose_members, member_weights
+from irostereo.inference.reading import Batch, admit_all
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.saved.manifest import Exit, Manifest, verify_files
 from irostereo.store import Array
 from irostereo.systems.base import Context
-
-Batch = Sequence[Author | Failure]
 
 
 class BatchPredictor:
@@ -50,7 +49,17 @@ class BatchPredictor:
             for lang, part in self._manifest.languages.items()
         }
 
-    def answer(self, job: tuple[Batch, Options], advance: Advance) -> list[Prediction | Failure]:
+    def read_and_answer(
+        self, job: tuple[Batch, str | None, Options], advance: Advance
+    ) -> list[tuple[Author | Failure, Prediction | Failure]]:
+        """The job's language is that of authors who state none."""
+        batch, lang, options = job
+        authors = admit_all(batch, self._manifest.languages, lang)
+        return list(zip(authors, self.answer((authors, options), advance), strict=True))
+
+    def answer(
+        self, job: tuple[Sequence[Author | Failure], Options], advance: Advance
+    ) -> list[Prediction | Failure]:
         batch, options = job
         each = scaled(advance, 1 / len(batch))
         authors = [item for item in batch if isinstance(item, Author)]

@@ -2,9 +2,9 @@
 
 import math
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
@@ -20,7 +20,8 @@ from irostereo.ensemble.overlap import Overlap
 from irostereo.ensemble.prediction import Failure, Options, Prediction, ScoredAuthor
 from irostereo.ensemble.voting import VOTES, Vote, choose_members, member_name, member_weights
 from irostereo.errors import DataError, RecipeError
-from irostereo.inference.batch import Batch, BatchPredictor
+from irostereo.inference.batch import BatchPredictor
+from irostereo.inference.reading import Namesakes, admit, admit_all, batches
 from irostereo.parallel.pools import spread
 from irostereo.progress import Advance, Progress, log, scaled, unreported
 from irostereo.recipes.schema import Recipe
@@ -28,11 +29,11 @@ from irostereo.report.card import with_interval
 from irostereo.saved.manifest import read_manifest, verify_files
 from irostereo.saved.workspace import copy_model
 from irostereo.store import Array
-from irostereo.text.language import plain_language
 
 _CHARACTERS_PER_PASS = 20_000_000
 # Enough work to be worth sending to another process.
 _AUTHORS_PER_MESSAGE = 16
+_CHARACTERS_PER_MESSAGE = 1_000_000
 
 
 class Model:
@@ -124,10 +125,13 @@ class Model:
         model, progress = self.for_dataset(entries), Progress("embedding")
         languages: set[str] = set()
         rows = []
-        for batch in model._batches(entries, lang, _AUTHORS_PER_MESSAGE):
-            for failure in (item for item in batch if isinstance(item, Failure)):
-                raise DataError(failure.message)
-            read = [item for item in batch if isinstance(item, Author)]
+        namesakes, unread = Namesakes(), iter(entries)
+        for batch in batches(entries, _AUTHORS_PER_MESSAGE, _CHARACTERS_PER_PASS):
+            read = []
+            for item in admit_all(batch, model.manifest.languages, lang):
+                if isinstance(author := namesakes.checked(next(unread), item), Failure):
+                    raise DataError(author.message)
+                read.append(author)
             if len(languages := languages | {str(author.lang) for author in read}) > 1:
                 raise DataError(
                     f"each language has vectors of its own, so embed {some(languages)} apart"
@@ -186,64 +190,30 @@ class Model:
                 )
         recipes = [part.recipe for part in self.manifest.languages.values()]
         cheap = all(recipe.is_cheap for recipe in recipes)
-        with spread(self._predictor, ray, device=self._device, cheap=cheap) as workers:
-            size = max(
-                system.authors_per_pass()
-                for recipe in recipes
-                for system in recipe.systems.values()
-            )
-            if ray:
-                size = min(max(size, _AUTHORS_PER_MESSAGE), math.ceil(len(entries) / workers.count))
+        size = max(
+            system.authors_per_pass() for recipe in recipes for system in recipe.systems.values()
+        )
+        size = max(size, _AUTHORS_PER_MESSAGE) if cheap or ray else size
+        characters = _CHARACTERS_PER_MESSAGE if cheap else _CHARACTERS_PER_PASS
+        with spread(
+            self._predictor, ray, device=self._device, cheap=cheap, short_jobs=True
+        ) as workers:
+            size = min(size, math.ceil(len(entries) / workers.count)) if ray else size
             jobs = (
-                ((batch, options), scaled(advance, len(batch) / len(entries)))
-                for batch in self._batches(entries, lang, size, overlap)
+                ((batch, lang, options), scaled(advance, len(batch) / len(entries)))
+                for batch in batches(entries, size, characters, shares_files=not ray)
             )
-            for results in workers.map(BatchPredictor.answer, jobs):
-                yield from results
-
-    def _batches(
-        self, entries: Sequence[Entry], lang: str | None, size: int, overlap: Overlap | None = None
-    ) -> Iterator[Batch]:
-        batch: list[Author | Failure] = []
-        characters = 0
-        seen: dict[str, Entry] = {}
-        for entry in entries:
-            try:
-                author = self.admit(entry, lang)
-                if (first := seen.setdefault(f"{author.lang}/{author.id}", entry)) is not entry:
-                    raise DataError(
-                        f"{entry.origin}: has the same id and language as {first.origin}"
-                    )
-                batch.append(author)
-                if overlap:
+            answered = chain.from_iterable(workers.map(BatchPredictor.read_and_answer, jobs))
+            namesakes = Namesakes()
+            for entry, (read, result) in zip(entries, answered, strict=True):
+                author = namesakes.checked(entry, read)
+                if overlap and isinstance(author, Author):
                     overlap.add(author)
-                characters += sum(map(len, author.tweets))
-            except DataError as error:
-                batch.append(Failure(entry.id, str(error)))
-            if len(batch) >= size or characters > _CHARACTERS_PER_PASS:
-                yield batch
-                batch, characters = [], 0
-        if batch:
-            yield batch
+                yield author if isinstance(author, Failure) else result
 
     def admit(self, entry: Entry, assumed_lang: str | None) -> Author:
         """Reads an author and settles its language. Raises `DataError` if the model lacks it."""
-        author = entry.read()
-        known = list(self.manifest.languages)
-        lang = author.lang or assumed_lang
-        if lang is None and (lang := plain_language(author.tweets)) and lang not in known:
-            raise DataError(
-                f"{entry.origin}: is written in {lang!r}, and the model knows {', '.join(known)}; "
-                "--lang has it answered all the same"
-            )
-        lang = lang or (known[0] if len(known) == 1 else None)
-        if lang not in known:
-            stated = f"is in {lang!r}" if lang else "states no language (give one with --lang)"
-            advice = "; --lang overrules a folder's name" if author.lang else ""
-            raise DataError(
-                f"{entry.origin}: {stated}, and the model knows {', '.join(known)}{advice}"
-            )
-        return replace(author, lang=lang)
+        return admit(entry, self.manifest.languages, assumed_lang)
 
 
 def _entries(authors: Source, options: TableOptions, lang: str | None) -> list[Entry]:

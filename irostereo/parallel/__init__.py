@@ -1,1 +1,1 @@
-"""Runs jobs in this process or on Ray, and knows nothing of what they do."""
+"""Runs jobs in this process, on its cores or on Ray, and knows nothing of what they do."""
