@@ -18,7 +18,7 @@ from irostereo.classical.classifiers import class_probabilities
 from irostereo.classical.fitting import _SVM_GRID, Fitter, export_forest, export_linear, export_svm
 from irostereo.classical.svd import Projection
 from irostereo.classical.tfidf import Tfidf
-from irostereo.classical.vocabularies import Vocabularies
+from irostereo.classical.vocabularies import Products, Vocabularies
 from irostereo.data.task import Task
 from irostereo.store import read_arrays, write_arrays
 from irostereo.text import ngrams
@@ -102,3 +102,8 @@ def test_one_look_up_for_all_folds_equals_one_for_each(documents):
         assert together.columns.tolist() == alone.columns.tolist()
         assert together.values.tolist() == alone.values.tolist()
         assert asked.hashes[together.known].tolist() == asked.hashes[alone.known].tolist()
+    weights = [np.random.default_rng(0).normal(size=(len(tfidf.hashes), 2)) for tfidf in each]
+    products = Products(Vocabularies(each), weights)(asked)
+    for margins, tfidf, own in zip(products, each, weights, strict=True):
+        columns, values, _ = tfidf.vector(asked)
+        assert margins == pytest.approx(values @ own[columns], abs=1e-5)

@@ -96,7 +96,8 @@ def make_author(author_id: str, lang: str | None, tweets: Iterable[str], origin:
 
 
 def _canonical_text(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.isascii():
         return text
     # Web pages and spreadsheets put non-breaking spaces where the writer typed plain ones.

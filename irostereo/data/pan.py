@@ -33,12 +33,12 @@ def parse_author(content: bytes, author_id: str, folder_lang: str | None, origin
             f"{origin}, line {entity.sourceline}: custom entities such as {entity.text} "
             "are not expanded; write the text itself"
         )
-    for element in root.xpath(_HOLDER_OF_STRAY_TEXT):
+    documents = list(root.iter("{*}document"))
+    for element in root.xpath(_HOLDER_OF_STRAY_TEXT) if _has_other_text(root, documents) else ():
         raise DataError(f"{origin}, line {element.sourceline}: text outside any <document>")
     lang = language_code(root.get("lang"), origin)
     if lang and folder_lang and lang != folder_lang:
         raise DataError(f"{origin}: lang is {lang!r}, but its folder is for {folder_lang!r}")
-    documents = list(root.iter("{*}document"))
     tweets = ["".join(part.itertext()) if len(part) else part.text or "" for part in documents]
     if not any(map(str.strip, tweets)) and any(part.get("id") for part in documents):
         raise DataError(
@@ -47,6 +47,14 @@ def parse_author(content: bytes, author_id: str, folder_lang: str | None, origin
     is_html = root.get("type") in _GENRES_IN_HTML
     texts = map(html_text, tweets) if is_html else tweets
     return make_author(author_id, lang or folder_lang, texts, origin)
+
+
+def _has_other_text(root: etree._Element, documents: list[etree._Element]) -> bool:
+    """Than what each document starts with. It takes a third of the time of the search for it."""
+    elements = set(root.iter())
+    texts = {element.tail for element in elements}
+    texts.update(element.text for element in elements.difference(documents))
+    return any(text.strip(" \t\r\n") for text in texts if text)
 
 
 @dataclass(frozen=True, slots=True)

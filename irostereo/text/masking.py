@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 PLACEHOLDER = re.compile(r"#(USER|URL|HASHTAG)#")
 
+_AFTER_WWW = re.compile(r"\.(?<=[wW]{3}\.)")
 _ONLY_PLACEHOLDERS = re.compile(r"[^#]*+(?:#(?:USER|URL|HASHTAG)#[^#]*+)*+")
 # With the first character taken out of the branches, the search skips all other characters.
 _MASKABLE = re.compile(
@@ -22,7 +23,7 @@ def mask(tweet: str, kinds: tuple[str, ...] = ("USER", "URL", "HASHTAG")) -> str
     # Most tweets hold nothing to mask, and these tests say so far sooner than the pattern.
     if not (
         ("/" in tweet and ("://" in tweet or "m/" in tweet or "M/" in tweet))
-        or (("w." in tweet or "W." in tweet) and "www." in tweet.lower())
+        or ("." in tweet and _AFTER_WWW.search(tweet))
         or ("@" in tweet and "USER" in kinds)
         or ("HASHTAG" in kinds and "#" in tweet and not _ONLY_PLACEHOLDERS.fullmatch(tweet))
     ):

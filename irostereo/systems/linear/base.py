@@ -1,7 +1,7 @@
 """What the TF-IDF systems share: counting n-grams, the vocabulary, and evidence."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -52,8 +52,8 @@ class Features(NamedTuple):
 class Classifier(Protocol):
     """One fold's trained classifier."""
 
-    def probabilities(self, vectors: list[Vector], features: Features) -> Array:
-        """One row of class probabilities from a vector for each block."""
+    def probabilities(self, inputs: list[Any], features: Features, /) -> Array:
+        """One row of class probabilities, from what the system's `_inputs` give for each block."""
 
     @property
     def column_weights(self) -> list[Array]:
@@ -62,6 +62,10 @@ class Classifier(Protocol):
     def habit_effects(self, habits: Array) -> Array | None:
         """From [authors, habits], how far a standard deviation of each moves each class's logit."""
         return None
+
+
+Inputs = Callable[[ngrams.Counts], Any]
+"""From one block's counts, what each of several folds' classifiers reads."""
 
 
 class _FoldModel(NamedTuple):
@@ -75,7 +79,8 @@ class _Panel(NamedTuple):
 
     members: dict[Slot, _FoldModel]
     vocabularies: list[Vocabularies]
-    """For each of the `BLOCKS`."""
+    """For each of the `BLOCKS`, as are the `inputs`."""
+    inputs: list[Inputs]
 
 
 class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
@@ -98,6 +103,9 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
 
     @abstractmethod
     def _load_classifier(self, arrays: Arrays, blocks: list[Tfidf]) -> Classifier: ...
+
+    def _inputs(self, vocabularies: list[Vocabularies], classifiers: list[Any]) -> list[Inputs]:
+        return [block.vectors for block in vocabularies]
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
@@ -135,7 +143,7 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         parts = [
             self._judge(tuple(tweets), panel, explain)
             for start, stop in pairwise(edges)
-            for tweets in split_by_size(author.tweets[start:stop], _CHARACTERS_AT_ONCE)
+            for tweets in _parts(author.tweets[start:stop])
         ]
         return Outputs.join(parts)
 
@@ -151,7 +159,7 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
             features = self._features(author.tweets)
             texts = list(map(SCHEMES[settings.scheme], author.tweets))
             for tally, counts in zip(tallies, features.counts, strict=True):
-                tally.add(counts, split_by_size(texts, _CHARACTERS_AT_ONCE))
+                tally.add(counts, _parts(texts))
             habits.append(features.habits)
             advance(1 / len(authors))
         weights = zip(*(classifier.column_weights for classifier in classifiers), strict=True)
@@ -177,17 +185,17 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
 
     def _judge(self, tweets: tuple[str, ...], panel: _Panel, explain: bool) -> Outputs:
         features, found = self._read(tweets) if explain else (self._cached_features(tweets), None)
-        looked_up = map(Vocabularies.vectors, panel.vocabularies, features.counts)
-        vectors = dict(zip(panel.members, map(list, zip(*looked_up, strict=True)), strict=True))
+        inputs = [read(counts) for read, counts in zip(panel.inputs, features.counts, strict=True)]
         segments = {
-            slot: member.classifier.probabilities(vectors[slot], features)
-            for slot, member in panel.members.items()
+            slot: member.classifier.probabilities([block[at] for block in inputs], features)
+            for at, (slot, member) in enumerate(panel.members.items())
         }
         if not found:
             return Outputs(segments)
-        slot, member = next(iter(panel.members.items()))
+        member = next(iter(panel.members.values()))
         each = map(ngrams.ngrams, found, *self._sizes)
-        by_block = zip(each, vectors[slot], member.classifier.column_weights, strict=True)
+        vectors = map(Tfidf.vector, member.blocks, features.counts)
+        by_block = zip(each, vectors, member.classifier.column_weights, strict=True)
         return Outputs(
             segments, np.sum([_attributions(*block, len(tweets)) for block in by_block], axis=0)
         )
@@ -196,7 +204,9 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         if slots not in self._loaded:
             members = {slot: self._member(slot) for slot in slots}
             by_block = zip(*(member.blocks for member in members.values()), strict=True)
-            self._loaded = {slots: _Panel(members, list(map(Vocabularies, by_block)))}
+            vocabularies = list(map(Vocabularies, by_block))
+            inputs = self._inputs(vocabularies, [member.classifier for member in members.values()])
+            self._loaded = {slots: _Panel(members, vocabularies, inputs)}
         return self._loaded[slots]
 
     def _member(self, slot: Slot) -> _FoldModel:
@@ -234,7 +244,7 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         settings = self._settings
         texts = list(map(SCHEMES[settings.scheme], tweets))
         counts: list[ngrams.Counts] = []
-        for part in split_by_size(texts, _CHARACTERS_AT_ONCE) if in_parts else [texts]:
+        for part in _parts(texts) if in_parts else [texts]:
             found = [ngrams.words(part), ngrams.characters(part)]
             counted = list(map(ngrams.count_ngrams, found, *self._sizes))
             counts = list(map(ngrams.added, counts, counted)) if counts else counted
@@ -245,6 +255,12 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
 
     def _habits(self, texts: Sequence[str], counts: list[ngrams.Counts]) -> Array:
         return np.zeros(0)
+
+
+def _parts(texts: Sequence[str]) -> list[Sequence[str]]:
+    # Sharing out takes a thirtieth of an ordinary author's time, only to give one part.
+    is_small = 10 * (sum(map(len, texts)) + len(texts)) < _CHARACTERS_AT_ONCE
+    return [texts] if is_small else split_by_size(texts, _CHARACTERS_AT_ONCE)
 
 
 def matrices(rows: Sequence[Features], blocks: list[Tfidf]) -> list[Any]:

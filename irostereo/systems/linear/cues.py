@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from irostereo.classical.look_up import look_up
 from irostereo.classical.vocabularies import Vocabularies
 from irostereo.store import Array
 from irostereo.systems.base import Cues
@@ -29,7 +28,7 @@ class NgramTally:
         for sums, vector in zip(self._sums, self._vocabularies.vectors(counts), strict=True):
             values = vector.values.astype(np.float64)
             sums[:, vector.columns] += [values, np.square(values)]
-        known, places = look_up(self._vocabularies.hashes, counts.hashes)
+        known, places = self._vocabularies.index.find(counts.hashes)
         new = counts.hashes[known][self._authors[places] == 0]
         self._authors[places] += 1
         for texts in parts if len(new) else ():

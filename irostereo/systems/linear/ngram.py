@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from irostereo.classical.calibration import at_length, softmax
-from irostereo.classical.tfidf import Tfidf, Vector
+from irostereo.classical.tfidf import Tfidf
+from irostereo.classical.vocabularies import Products, Vocabularies
 from irostereo.store import Array, Arrays
 from irostereo.systems.base import Labelled
-from irostereo.systems.linear.base import Features, TfidfSystem, matrices
+from irostereo.systems.linear.base import Features, Inputs, TfidfSystem, matrices
 from irostereo.systems.linear.settings import NgramSettings
 from irostereo.text.habits import habits
 from irostereo.text.ngrams import Counts
@@ -29,15 +30,11 @@ def _standardised(values: Array, centre: Array, spread: Array) -> Array:
 class _LinkedSvm:
     def __init__(self, arrays: Arrays, blocks: list[Tfidf]) -> None:
         edges = np.cumsum([len(block.hashes) for block in blocks])
-        *self._weights, self._habit_weights = np.split(arrays["weights"].astype(np.float32), edges)
+        *self.weights, self._habit_weights = np.split(arrays["weights"].astype(np.float32), edges)
         self._arrays = arrays
 
-    def probabilities(self, vectors: list[Vector], features: Features) -> Array:
-        arrays = self._arrays
-        from_ngrams = sum(
-            vector.values @ weights.take(vector.columns, axis=0)
-            for weights, vector in zip(self._weights, vectors, strict=True)
-        )
+    def probabilities(self, margins: list[Array], features: Features) -> Array:
+        arrays, from_ngrams = self._arrays, sum(margins)
         from_habits = (
             _standardised(features.habits, arrays["centre"], arrays["spread"]) @ self._habit_weights
         )
@@ -47,7 +44,7 @@ class _LinkedSvm:
     @cached_property
     def column_weights(self) -> list[Array]:
         slopes = self._arrays["links"][-1, : self._habit_weights.shape[1]].astype(np.float32)
-        return [weights @ slopes for weights in self._weights]
+        return [weights @ slopes for weights in self.weights]
 
     def habit_effects(self, habits: Array) -> Array:
         arrays, margins = self._arrays, self._habit_weights.shape[1]
@@ -100,3 +97,9 @@ class NgramSystem(TfidfSystem[NgramSettings]):
 
     def _load_classifier(self, arrays: Arrays, blocks: list[Tfidf]) -> _LinkedSvm:
         return _LinkedSvm(arrays, blocks)
+
+    def _inputs(
+        self, vocabularies: list[Vocabularies], classifiers: list[_LinkedSvm]
+    ) -> list[Inputs]:
+        by_block = zip(*(classifier.weights for classifier in classifiers), strict=True)
+        return list(map(Products, vocabularies, by_block))
