@@ -22,10 +22,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-# DATA is a PAN language folder with its truth.txt; docs/speed.md lists the PARTS.
+# DATA is a PAN language folder with its truth.txt; docs/speed.md lists the PARTS and OPTIONS.
 bench: .venv/.installed-dev
-	@test -n "$(DATA)" || { echo "usage: make bench DATA=pan22-irony/en [PARTS='ngram early']" >&2; exit 2; }
-	$(BIN)/python -m benchmarks.speed "$(DATA)" $(PARTS)
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=pan22-irony/en [PARTS='peers features'] [OPTIONS=...]" >&2; exit 2; }
+	DOCKER="$(DOCKER)" $(BIN)/python -m benchmarks.speed "$(DATA)" $(PARTS) $(OPTIONS)
 
 gpu-check: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.gpu

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -16,25 +17,33 @@ from lxml import etree
 from irostereo.data.truth import read_truth
 
 ROOT = Path(__file__).parent.parent
+# Hides the CPU's bf16 instructions and leaves it the rest.
+NO_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
+
+Variables = Mapping[str, str] | None
 
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_mb: float
+    """Of the largest process."""
     printed: str
+    log: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.{2 if self.seconds < 1 else 1}f} s, {self.peak_mb:,.0f} MB"
+        return f"{self.seconds:.{2 if self.seconds < 3 else 1}f} s, {self.peak_mb:,.0f} MB"
 
 
-def python(*words: object, variables: Mapping[str, str] | None = None) -> Run:
-    """Runs Python in the project's folder. Its log is shown only if it fails."""
+def timed(*words: object, variables: Variables = None) -> Run:
+    """Runs a program in the project's folder. Its log is shown only if it fails."""
     with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryFile("w+") as printed:
         started = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, *map(str, words)],
+            list(map(str, words)),
             cwd=ROOT,
-            env={**os.environ, **(variables or {})},
+            # An installed package has its bytecode.
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(variables or {})},
             stdout=printed,
             stderr=log,
         )
@@ -43,14 +52,30 @@ def python(*words: object, variables: Mapping[str, str] | None = None) -> Run:
         process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         printed.seek(0)
-        if process.returncode and "Usage:" not in log.readline():
-            log.seek(0)
-            sys.exit(f"{' '.join(map(str, words))} failed:\n{log.read()}")
-        return Run(seconds, usage.ru_maxrss / 1000, printed.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        run = Run(seconds, cpu_seconds, usage.ru_maxrss / 1000, printed.read(), log.read())
+    if process.returncode and not run.log.startswith("Usage:"):
+        sys.exit(f"{' '.join(map(str, words))} failed:\n{run.log}")
+    return run
 
 
-def command(*words: object, variables: Mapping[str, str] | None = None) -> Run:
+def python(*words: object, variables: Variables = None) -> Run:
+    return timed(sys.executable, *words, variables=variables)
+
+
+def command(*words: object, variables: Variables = None) -> Run:
     return python("-m", "irostereo", *words, variables=variables)
+
+
+def plain(*words: object, variables: Variables = None) -> Run:
+    return python("-m", "benchmarks.plain", *words, variables=variables)
+
+
+@cache
+def encoder_folder(name: str) -> str:
+    """In another process, because a child's peak memory counts from the size of this one."""
+    code = f"from irostereo.nn.hub import locate_encoder; print(locate_encoder({name!r})[0])"
+    return python("-c", code).printed.strip()
 
 
 def row(*cells: object) -> None:
@@ -68,6 +93,12 @@ class Bench:
     corpus: Path
     """A PAN language folder with its truth.txt."""
     work: Path
+    count: int = 180
+    """This and the rest are the options of benchmarks/speed.py."""
+    count_without_bf16: int | None = None
+    training_corpus: Path | None = None
+    training_count: int | None = None
+    image: str | None = None
 
     def authors(self, count: int, tweets: int | None = None) -> Path:
         """The classes take turns. Past the corpus's size, authors return under new names."""
@@ -100,7 +131,7 @@ class Bench:
         authors: Path,
         model: object,
         options: Sequence[object] = (),
-        variables: Mapping[str, str] | None = None,
+        variables: Variables = None,
     ) -> tuple[Run, list[str]]:
         """The run, and its answers."""
         output = self.fresh()

@@ -1,29 +1,44 @@
-"""Prints the ceiling for an encoder on this CPU: the GFLOP/s of its largest product."""
+"""Prints the ceiling for an encoder on this CPU: the GOP/s of its largest product, as JSON."""
 
+import json
 import timeit
+from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 
-from irostereo.nn.hardware import choose_hardware
-from irostereo.nn.packed import pack_linears
-
 _INPUTS, _OUTPUTS = 768, 3072
 
+Product = Callable[[], object]
 
-def main(rows: int = 1536) -> None:
-    hardware = choose_hardware("cpu")
-    layer = torch.nn.Sequential(torch.nn.Linear(_INPUTS, _OUTPUTS, dtype=hardware.dtype))
-    inputs = torch.randn(rows, _INPUTS, dtype=hardware.dtype)
 
-    @torch.no_grad()
-    def rate() -> int:
-        seconds = min(timeit.repeat(lambda: layer(inputs), number=10, repeat=5)) / 10
-        return round(2 * rows * _INPUTS * _OUTPUTS / seconds / 1e9)
+def _plain(inputs: torch.Tensor, weight: torch.Tensor) -> Product:
+    multiply = torch.mm if inputs.is_floating_point() else torch._int_mm
+    return lambda: multiply(inputs, weight.T)
 
-    plain = rate()
-    pack_linears(layer, hardware)
-    print(str(hardware.dtype).removeprefix("torch."), plain, rate())
+
+def _packed(inputs: torch.Tensor, weight: torch.Tensor) -> Product:
+    if inputs.is_floating_point():
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(inputs))
+        return lambda: torch.ops.mkldnn._linear_pointwise(inputs, packed, None, "none", [], "")
+    packed = torch.ops.onednn.qlinear_prepack(weight, list(inputs.shape))
+    scaled = (packed, torch.ones(_OUTPUTS), torch.zeros(_OUTPUTS, dtype=torch.int64))
+    arguments = (inputs.to(torch.uint8), 1.0, 0, *scaled, None, 1.0, 0, torch.float32)
+    return lambda: torch.ops.onednn.qlinear_pointwise(*arguments, "none", [], "")
+
+
+def rates(rows: int = 1536) -> dict[str, dict[str, int]]:
+    """For each precision, with plain weights and, where this CPU can, with packed ones."""
+    found: dict[str, dict[str, int]] = {}
+    for name, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16), ("int8", torch.int8)):
+        operands = [torch.randint(9, (size, _INPUTS), dtype=dtype) for size in (rows, _OUTPUTS)]
+        for kind, product in (("plain", _plain), ("packed", _packed)):
+            with suppress(AttributeError, RuntimeError):
+                seconds = min(timeit.repeat(product(*operands), number=2, repeat=10)) / 2
+                rate = round(2 * rows * _INPUTS * _OUTPUTS / seconds / 1e9)
+                found.setdefault(name, {})[kind] = rate
+    return found
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(rates()))

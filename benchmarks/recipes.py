@@ -1,4 +1,4 @@
-"""Times each recipe's training and prediction, the reports and `evaluate`."""
+"""Times each recipe's training and prediction."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,10 +39,3 @@ def every_recipe(bench: Bench) -> None:
     for recipe in _RECIPES:
         cells = [f"{run.seconds:.1f}" for run in _runs(bench, recipe)]
         row(f"`{recipe}`", *cells, *[""] * (len(_COLUMNS) - len(cells)))
-
-    header("authors", "`evaluate`", "`ngram --report`")
-    for count in (1, 180, 1800):
-        authors, answers = bench.authors(count), bench.fresh()
-        report = ["--report", bench.fresh() / "report.html"]
-        reported = command("predict", "-i", authors, "-o", answers, "-m", "ngram", *report)
-        row(count, command("evaluate", "-p", answers, "-t", authors), reported)

@@ -1,20 +1,30 @@
-"""Times irostereo against plain code, and at scale, as Markdown tables. Needs an idle machine."""
+"""Times irostereo against peers, by feature and at scale. It needs an idle machine."""
 
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchmarks.harness import Bench, Run, command, header, python, row
+from benchmarks.features import features
+from benchmarks.harness import (
+    NO_BF16,
+    Bench,
+    Run,
+    command,
+    encoder_folder,
+    header,
+    plain,
+    python,
+    row,
+)
+from benchmarks.peers import peers, rate
 from benchmarks.recipes import every_recipe
 
-_SMALL = "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"
 _BASE = "FacebookAI/roberta-base"
 _LARGE = "FacebookAI/roberta-large"
 _CPU = ("--device", "cpu")
-# Hides the CPU's bf16 instructions and leaves it the rest.
-_NO_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
 _COLUMNS = ("what", "authors", "baseline", "irostereo", "times faster", "same labels")
 
 
@@ -24,30 +34,6 @@ def _compare(what: str, authors: object, baseline: Run, ours: Run, same: str = "
 
 def _same(first: Sequence[str], second: Sequence[str]) -> str:
     return f"{sum(a == b for a, b in zip(first, second, strict=True))} of {len(first)}"
-
-
-def _encoder(name: str) -> str:
-    """In another process, because a child's peak memory counts from the size of this one."""
-    code = f"from irostereo.nn.hub import locate_encoder; print(locate_encoder({name!r})[0])"
-    return python("-c", code).printed.strip()
-
-
-def _plain(bench: Bench, task: str, authors: Path, *words: object) -> Run:
-    return python("-m", "benchmarks.plain", task, authors, bench.fresh(), *words)
-
-
-def compact(bench: Bench) -> None:
-    header(*_COLUMNS)
-    authors = bench.authors(60)
-    encoder = _encoder(_SMALL)
-    baseline = _plain(bench, "transformer", authors, encoder, "once", "cpu")
-    ours, answers = bench.predict(authors, "compact", _CPU)
-    _compare("`compact` against one plain pass", 60, baseline, ours)
-    without, _ = bench.predict(authors, "compact", _CPU, _NO_BF16)
-    _compare("the same, on a CPU without bf16", 60, baseline, without)
-    fp32, exact = bench.predict(authors, "compact", _CPU, {"IROSTEREO_PRECISION": "fp32"})
-    _compare("automatic precision against fp32", 60, fp32, ours, _same(answers, exact))
-    _compare("the same, on a CPU without bf16", 60, fp32, without)
 
 
 def early(bench: Bench) -> None:
@@ -75,7 +61,7 @@ def _compare_steps(what: str, encoder: str, device: str, count: int) -> None:
 
 def _paper_against_published(bench: Bench, model: Path, count: int) -> Run:
     authors = bench.authors(count)
-    baseline = _plain(bench, "transformer", authors, _encoder(_LARGE), "published", "cpu")
+    baseline = plain("published", authors, bench.fresh(), encoder_folder(_LARGE), "cpu")
     ours, _ = bench.predict(authors, model, _CPU)
     _compare("`paper` against 16 plain passes", count, baseline, ours)
     return baseline
@@ -85,7 +71,7 @@ def paper(bench: Bench) -> None:
     header(*_COLUMNS)
     model = _barely_trained(bench, "paper", _LARGE)
     baseline = _paper_against_published(bench, model, 1)
-    without, _ = bench.predict(bench.authors(1), model, _CPU, _NO_BF16)
+    without, _ = bench.predict(bench.authors(1), model, _CPU, NO_BF16)
     _compare("the same, on a CPU without bf16", 1, baseline, without)
     # Checking and loading 10 GB is paid once, so one author alone hides the cost of the next.
     _paper_against_published(bench, model, 2)
@@ -94,9 +80,9 @@ def paper(bench: Bench) -> None:
 def gpu(bench: Bench) -> None:
     header(*_COLUMNS)
     model = _barely_trained(bench, "paper", _LARGE)
-    authors, encoder = bench.authors(180), _encoder(_LARGE)
+    authors, encoder = bench.authors(180), encoder_folder(_LARGE)
     ours, _ = bench.predict(authors, model, ["--device", "cuda"])
-    baseline = _plain(bench, "transformer", authors, encoder, "published", "cuda")
+    baseline = plain("published", authors, bench.fresh(), encoder, "cuda")
     _compare("`paper` against 16 plain passes, GPU", 180, baseline, ours)
     _compare_steps("a training step, GPU", encoder, "cuda", 30)
 
@@ -105,28 +91,11 @@ def tuned(bench: Bench) -> None:
     """The recipes that tune every layer, as far as a CPU can afford them."""
     header(*_COLUMNS)
     for recipe, encoder in (("paper", _LARGE), ("roberta-irony", _BASE)):
-        _compare_steps(f"a training step of `{recipe}`", _encoder(encoder), "cpu", 2)
+        _compare_steps(f"a training step of `{recipe}`", encoder_folder(encoder), "cpu", 2)
     header("`roberta-irony`, authors", "run")
     model = _barely_trained(bench, "roberta-irony", _BASE)
     for count in (1, 18):
         row(count, bench.predict(bench.authors(count), model, _CPU)[0])
-
-
-def ngram(bench: Bench) -> None:
-    header(*_COLUMNS)
-    saved, authors = bench.fresh() / "pipeline.pickle", bench.authors(1800)
-    python("-m", "benchmarks.plain", "fit_tfidf", bench.authors(180), saved)
-    baseline = _plain(bench, "tfidf", authors, saved)
-    _compare("`ngram` against scikit-learn", 1800, baseline, bench.predict(authors, "ngram")[0])
-
-
-def ray(bench: Bench) -> None:
-    header(*_COLUMNS)
-    alone, answers = bench.predict(bench.authors(1800), "ngram")
-    shared, shared_answers = bench.predict(bench.authors(1800), "ngram", ["--ray", "local"])
-    _compare(
-        "`ngram --ray local` against `ngram`", 1800, alone, shared, _same(answers, shared_answers)
-    )
 
 
 def startup(bench: Bench) -> None:
@@ -147,32 +116,44 @@ def scale(bench: Bench) -> None:
             row(f"`{model}`", count, run, f"{pace:.2f}", f"{run.peak_mb / first.peak_mb:.2f}")
 
 
-def rate(bench: Bench) -> None:
-    header("precision", "GFLOP/s, plain torch", "packed")
-    for precision in ("fp32", "auto"):
-        rates = python("-m", "benchmarks.rate", variables={"IROSTEREO_PRECISION": precision})
-        row(*rates.printed.split())
-
-
 PARTS = {
     part.__name__: part
-    for part in (rate, startup, ngram, compact, early, paper, tuned, scale, ray, gpu)
+    for part in (peers, features, rate, startup, early, paper, tuned, scale, gpu)
 }
 PARTS["recipes"] = every_recipe
+# `peers` prints the rates too.
+_ONLY_BY_NAME = ("rate", "gpu")
+_CORPUS = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+_COUNT = click.IntRange(min=1)
 
 
 @click.command(help=__doc__)
-@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpus", type=_CORPUS)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--work", type=click.Path(path_type=Path), help="Keep inputs and models here.")
-def main(corpus: Path, parts: Sequence[str], work: Path | None) -> None:
-    if not (corpus / "truth.txt").exists():
-        raise click.UsageError(f"{corpus}: expected a language folder with its truth.txt")
+@click.option(
+    "--authors",
+    "count",
+    type=_COUNT,
+    default=180,
+    show_default=True,
+    help="For peers. fastText also gets 100 times as many, and features gets twice as many.",
+)
+@click.option(
+    "--authors-without-bf16", "count_without_bf16", type=_COUNT, help="Default: --authors."
+)
+@click.option("--training-corpus", type=_CORPUS, help="For peers' training. Default: CORPUS.")
+@click.option("--training-authors", "training_count", type=_COUNT, help="Default: all.")
+@click.option("--image", help="Also time features in this image, which $DOCKER runs.")
+def main(corpus: Path, parts: Sequence[str], work: Path | None, **options: Any) -> None:
+    for folder in (corpus, options["training_corpus"] or corpus):
+        if not (folder / "truth.txt").exists():
+            raise click.UsageError(f"{folder}: expected a language folder with its truth.txt")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (work or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        for name in parts or [name for name in PARTS if name != "gpu"]:
-            PARTS[name](Bench(corpus.resolve(), folder))
+        for name in parts or [name for name in PARTS if name not in _ONLY_BY_NAME]:
+            PARTS[name](Bench(corpus, folder, **options))
 
 
 if __name__ == "__main__":

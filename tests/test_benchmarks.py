@@ -1,28 +1,62 @@
 """The benchmarks still run. No time is asserted."""
 
 import re
+import shutil
 import sys
 
 import pytest
 
-from benchmarks import gpu, plain, rate, speed, step
-from benchmarks.harness import Bench
+from benchmarks import forms, gpu, operations, peers, plain, rate, step
+from benchmarks.harness import Bench, encoder_folder
+from irostereo.data.datasets import open_dataset
 from tests import planted
 from tests.pretend_card import pretend_card
 
 
-def test_the_scikit_learn_baseline_labels_authors(dataset, unseen, tmp_path):
-    plain.fit_tfidf(dataset / "en", tmp_path / "saved")
-    plain.tfidf(unseen / "en", tmp_path, tmp_path / "saved")
+def test_the_scikit_learn_peer_learns(dataset, tmp_path, capsys):
+    folds = tmp_path / "folds.txt"
+    names = sorted(truth := planted.truth_of(dataset), key=truth.get)
+    folds.write_text("".join(f"{name}:::{at % 2}\n" for at, name in enumerate(names)))
+    plain.cross_validate(dataset / "en", folds)
+    assert float(capsys.readouterr().out) == 1
+
+
+@pytest.mark.skipif(not shutil.which("fasttext"), reason="needs the fasttext program")
+def test_the_fasttext_peer_labels_authors(dataset, unseen, tmp_path):
+    plain.fit_fasttext(dataset / "en", tmp_path / "model")
+    plain.fasttext(unseen / "en", tmp_path, tmp_path / "model")
     for name, label in planted.truth_of(unseen).items():
         assert f'type="{label}"' in (tmp_path / f"{name}.xml").read_text()
 
 
-@pytest.mark.parametrize("procedure", ["once", "published"])
-def test_the_transformer_baseline_answers_every_author(procedure, encoder, unseen, tmp_path):
+def test_the_published_procedure_answers_every_author(encoder, unseen, tmp_path):
     authors = Bench(unseen / "en", tmp_path).authors(3, tweets=2)
-    plain.transformer(authors, tmp_path, encoder, procedure, "cpu")
+    plain.published(authors, tmp_path, encoder, "cpu")
     assert len(list(tmp_path.glob("*.xml"))) == 3
+
+
+def test_operations_are_those_that_torch_counts_for_the_peer(encoder, unseen, tmp_path):
+    from torch.utils.flop_counter import FlopCounterMode
+
+    # With one tweet to an author, there is no padding.
+    authors = Bench(unseen / "en", tmp_path).authors(3, tweets=1)
+    with FlopCounterMode(display=False) as counter:
+        assert len(plain.sentence_encoder(authors, encoder, "float32")) == 3
+    (in_layers,) = (
+        by_kind for name, by_kind in counter.get_flop_counts().items() if name.endswith(".encoder")
+    )
+    products = sum(count for kind, count in in_layers.items() if "addmm" in str(kind))
+    assert operations.of_encoder(authors, encoder) == products
+
+
+def test_every_form_holds_the_same_authors(unseen, tmp_path):
+    def timelines(path):
+        return sorted(entry.read().tweets for entry in open_dataset(path)[0].entries)
+
+    authors = Bench(unseen / "en", tmp_path).authors(3)
+    forms.write_forms(authors, tmp_path)
+    for name in forms.FORMS.values():
+        assert timelines(tmp_path / name) == timelines(authors)
 
 
 def test_both_sides_of_the_training_step_train_the_whole_encoder_on_the_same_tokens(encoder):
@@ -59,11 +93,9 @@ def test_both_sides_of_the_training_step_train_the_whole_encoder_on_the_same_tok
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs wait4")
-def test_a_benchmark_prints_its_row(dataset, tmp_path, capsys, monkeypatch):
-    authors = Bench.authors
-    monkeypatch.setattr(Bench, "authors", lambda self, count: authors(self, min(count, 30)))
-    speed.ngram(Bench(dataset / "en", tmp_path))
-    assert capsys.readouterr().out.splitlines()[-1].startswith("| `ngram` against scikit-learn |")
+def test_a_benchmark_prints_its_row(dataset, tmp_path, capsys):
+    peers.against_scikit_learn(Bench(dataset / "en", tmp_path))
+    assert capsys.readouterr().out.startswith("| training `ngram` | 24 | scikit-learn |")
 
 
 def test_the_gpu_check_skips_without_a_card(capsys, monkeypatch):
@@ -83,9 +115,8 @@ def test_the_gpu_benchmarks_run_on_a_pretend_card(tmp_path, capsys, monkeypatch)
 
 
 def test_a_benchmark_finds_its_encoder(encoder):
-    assert speed._encoder(str(encoder)) == str(encoder)
+    assert encoder_folder(str(encoder)) == str(encoder)
 
 
-def test_the_rate_is_given_plain_and_packed(capsys):
-    rate.main(rows=8)
-    assert re.fullmatch(r"(float32|bfloat16) \d+ \d+\n", capsys.readouterr().out)
+def test_the_rate_is_given_for_each_precision():
+    assert list(rate.rates(rows=32)) == ["fp32", "bf16", "int8"]
