@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.forms import FORMS
-from benchmarks.harness import Bench, Run, command, header, python, row, timed
+from benchmarks.harness import Bench, Failed, Run, command, header, python, row, timed
 
 _FEW = 8
 # A neural model gets fewer authors, and training with one shorter timelines too.
@@ -48,12 +48,14 @@ def _features(bench: Bench, count: int) -> Iterator[Feature]:
     yield Feature("the estimator", count, authors, code=_LISTS + _ESTIMATOR)
     yield Feature("`explain`", count, authors, ("explain", "-m", "ngram", "-i", authors))
 
-    answers, scores = bench.fresh(), bench.fresh() / "scores.csv"
-    predict = ("predict", "-m", "ngram", "-i", authors)
-    command(*predict, "-o", answers, "--scores", scores)
+    # Answers with the corpus's own labels.
+    model, answers, scores = bench.fresh(), bench.fresh(), bench.fresh() / "scores.csv"
+    command("train", "-i", bench.authors(_FEW), "-o", model, "--recipe", "ngram")
+    command("predict", "-m", model, "-i", authors, "-o", answers, "--scores", scores)
     yield Feature("`evaluate`", count, authors, ("evaluate", "-t", authors, "-p", answers))
     yield Feature("`compare`", count, authors, ("compare", "-t", authors, answers, scores))
-    words, code = (*predict, "--report", "NEW.html"), f"{_NGRAM}.predict(path, explain=True)"
+    words = ("predict", "-m", "ngram", "-i", authors, "--report", "NEW.html")
+    code = f"{_NGRAM}.predict(path, explain=True)"
     yield Feature("`--report`", count, authors, words, code)
     words = ("train", "-i", authors, "-o", "NEW", "--recipe", "ngram")
     code = "irostereo.train(path, recipe='ngram')"
@@ -106,5 +108,8 @@ def features(bench: Bench) -> None:
     header("feature", "authors", "command", "Python", "container")
     for count in sorted({_FEW, 2 * bench.count}):
         for feature in _features(bench, count):
-            _time(bench, feature)
+            try:
+                _time(bench, feature)
+            except Failed as failure:
+                row(feature.name, count, f"failed: {str(failure).splitlines()[-1]}", "", "")
     _time(bench, _default_training(bench))

@@ -23,6 +23,10 @@ NO_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
 Variables = Mapping[str, str] | None
 
 
+class Failed(SystemExit):
+    """A timed program did not end well. Unless it is caught, that ends the benchmark."""
+
+
 class Run(NamedTuple):
     seconds: float
     cpu_seconds: float
@@ -55,7 +59,7 @@ def timed(*words: object, variables: Variables = None) -> Run:
         cpu_seconds = usage.ru_utime + usage.ru_stime
         run = Run(seconds, cpu_seconds, usage.ru_maxrss / 1000, printed.read(), log.read())
     if process.returncode and not run.log.startswith("Usage:"):
-        sys.exit(f"{' '.join(map(str, words))} failed:\n{run.log}")
+        raise Failed(f"{' '.join(map(str, words))} failed:\n{run.log}")
     return run
 
 
