@@ -91,9 +91,10 @@ def choose_columns(
         # A row is a timeline, so its id is the author's.
         author = export.author if "author" in given else (*export.author, "id")
         export = replace(export, author=author, tweet_id=())
-    if _is_shared_by_tweets(sample, export.tweet_id, export.text):
+    if present(export.tweet_id) and _is_shared_by_tweets(sample, export.tweet_id, export.text):
         export = replace(export, tweet_id=())
-    flags = {value.lower() for record in sample for value in _values(record, export.flag)}
+    flagged = sample if present(export.flag) else ()
+    flags = {value.lower() for record in flagged for value in _values(record, export.flag)}
     if flags <= _TRUE | _FALSE:
         export = replace(export, retweet=export.retweet + export.flag)
 
@@ -210,9 +211,11 @@ class RowReader:
     def tweets(self, fields: dict[str, list[Any]]) -> list[str]:
         """The row's tweets, with retweets marked; none for a post without words."""
         text = _text(fields["text"])
-        if title := _text(fields["title"]):
+        if "title" in fields and (title := _text(fields["title"])):
             text = f"{title}\n{text or ''}".strip()
-        is_retweet = any(map(_is_set, fields["retweet"])) or any(map(_is_retweet, fields["kind"]))
+        is_retweet = ("retweet" in fields and any(map(_is_set, fields["retweet"]))) or (
+            "kind" in fields and any(map(_is_retweet, fields["kind"]))
+        )
         if text is None and not is_retweet:
             is_nested = any(isinstance(value, dict | list) for value in fields["text"])
             raise RowError("text must be text or a number" if is_nested else "the row has no text")

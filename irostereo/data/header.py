@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from statistics import median_high
 from typing import Any
@@ -36,10 +37,14 @@ class Wanted:
         ]
         return cls(roles, any(map(str.isdecimal, columns.values())))
 
+    @cached_property
+    def _plain_names(self) -> list[set[str]]:
+        return [set(map(plain_name, paths)) for paths in self.roles]
+
     def likeness(self, cells: Cells) -> tuple[bool, ...]:
         """Sorts rows by how much they look like the header."""
         names = set(map(plain_name, cells))
-        found = [not names.isdisjoint(map(plain_name, paths)) for paths in self.roles]
+        found = [not names.isdisjoint(role) for role in self._plain_names]
         return (all(found[:2]), found[0] and len(names - {""}) > 1, *found)
 
 
@@ -73,7 +78,7 @@ def with_header(
             # Exports that were joined end to end need not have their columns in one order.
             header = _header(cells, wanted, f"{origin}, line {number}")
             names, unnamed = set(header) - {""}, _unnamed(header)
-        elif any(map(_is_filled, cells[len(header) :])) or (
+        elif (len(cells) > len(header) and any(map(_is_filled, cells[len(header) :]))) or (
             unnamed and any(_is_filled(cells[place]) for place in unnamed if place < len(cells))
         ):
             yield number, BadRow(f"more cells than named columns{advice}")

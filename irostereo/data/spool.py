@@ -1,8 +1,10 @@
 """Sorts tweets by author without holding them in memory."""
 
+import marshal
 import sqlite3
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,14 +23,14 @@ class Spool:
         weakref.finalize(self, self._database.close)
         self._database.executescript(
             f"PRAGMA cache_size = -{_CACHE_KILOBYTES}; PRAGMA journal_mode = OFF;"
-            "CREATE TABLE tweets (author INTEGER, key BLOB, lang BLOB, text BLOB)"
+            "CREATE TABLE tweets (author INTEGER, tweets BLOB)"
         )
         self._turn = threading.Lock()
-        self._waiting: list[tuple[int, bytes, bytes, bytes]] = []
+        self._waiting: defaultdict[int, list[tuple[str, str, str]]] = defaultdict(list)
         self._characters = 0
 
     def add(self, author: int, key: str, lang: str, text: str) -> None:
-        self._waiting.append((author, _encoded(key), _encoded(lang), _encoded(text)))
+        self._waiting[author].append((key, lang, text))
         self._characters += len(text) + _CHARACTERS_OF_OVERHEAD
         if self._characters > _CHARACTERS_PER_WRITE:
             self._write()
@@ -41,15 +43,18 @@ class Spool:
 
     def tweets(self, author: int) -> list[tuple[str, ...]]:
         """The key, language and text of each of an author's tweets, in the order of adding."""
-        query = "SELECT key, lang, text FROM tweets WHERE author = ? ORDER BY rowid"
+        query = "SELECT tweets FROM tweets WHERE author = ? ORDER BY rowid"
         with self._access():
             rows = self._database.execute(query, (author,))
-            return [(_decoded(key), _decoded(lang), _decoded(text)) for key, lang, text in rows]
+            return [tweet for (tweets,) in rows for tweet in marshal.loads(tweets)]
 
     def _write(self) -> None:
+        # A row for each author, not each tweet. marshal also keeps the half emoji that JSON allows.
+        rows = ((author, marshal.dumps(tweets)) for author, tweets in self._waiting.items())
         with self._access():
-            self._database.executemany("INSERT INTO tweets VALUES (?, ?, ?, ?)", self._waiting)
-        self._waiting, self._characters = [], 0
+            self._database.executemany("INSERT INTO tweets VALUES (?, ?)", rows)
+        self._waiting.clear()
+        self._characters = 0
 
     @contextmanager
     def _access(self) -> Iterator[None]:
@@ -61,12 +66,3 @@ class Spool:
                 f"a large table is sorted in the temporary folder, which failed: {error}; "
                 "set TMPDIR to a folder with room for it"
             ) from error
-
-
-def _encoded(text: str) -> bytes:
-    # JSON can hold half an emoji, which SQLite's text cannot.
-    return text.encode("utf-8", "surrogatepass")
-
-
-def _decoded(content: bytes) -> str:
-    return content.decode("utf-8", "surrogatepass")

@@ -82,15 +82,20 @@ def spell(
 ) -> dict[int, str]:
     """The text of those `wanted` hashes that occur in `texts`, as n-grams of "words" or else of
     characters. These show a tweet's start and end as brackets, and a space as an open box."""
+    parts: Sequence[str]
     if unit == "words":
-        symbols, gap, parts = words(texts), " ", Words.find(texts).texts()
+        found = Words.find(texts)
+        symbols, gap, parts = Symbols(found.checksums(), found.tweet), " ", found.texts()
     else:
         symbols, gap = characters(texts), ""
-        parts = [part for text in texts for part in ("⟦", *text.replace(" ", "␣"), "⟧")]
+        parts = "".join(f"⟦{text}⟧" for text in texts).replace(" ", "␣")
+    # Few are wanted, so their leading bits rule out most of the others.
+    may_be_wanted = np.zeros(2**16, dtype=bool)
+    may_be_wanted[wanted >> 16] = True
     spelt: dict[int, str] = {}
-    for size in range(shortest, min(longest, len(parts)) + 1):
-        starts = np.flatnonzero(symbols.tweet[: len(parts) - size + 1] == symbols.tweet[size - 1 :])
-        hashes, first = np.unique(ngrams(symbols, size, size).codes, return_index=True)
+    for size, (rolled, inside) in enumerate(_rolled(symbols, shortest, longest), shortest):
+        starts = np.flatnonzero(inside & may_be_wanted.take(rolled >> 16))
+        hashes, first = np.unique(rolled[starts], return_index=True)
         is_wanted = np.isin(hashes, wanted, assume_unique=True)
         places = zip(hashes[is_wanted].tolist(), starts[first[is_wanted]].tolist(), strict=True)
         spelt |= {code: gap.join(parts[start : start + size]) for code, start in places}

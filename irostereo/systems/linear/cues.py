@@ -27,7 +27,8 @@ class NgramTally:
         self._added += 1
         for sums, vector in zip(self._sums, self._vocabularies.vectors(counts), strict=True):
             values = vector.values.astype(np.float64)
-            sums[:, vector.columns] += [values, np.square(values)]
+            np.add.at(sums[0], vector.columns, values)
+            np.add.at(sums[1], vector.columns, np.square(values))
         known, places = self._vocabularies.index.find(counts.hashes)
         new = counts.hashes[known][self._authors[places] == 0]
         self._authors[places] += 1
