@@ -4,10 +4,12 @@ from collections import Counter
 from itertools import pairwise, product
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irostereo.text import ngrams
+from irostereo.errors import OutputError
+from irostereo.text import language, ngrams
 from irostereo.text.masking import looks_masked, mask
 from irostereo.text.schemes import SCHEMES, bertweet, scheme1, scheme2, scheme3
 from irostereo.text.segments import Segments, blocks, cut_passages, group_passages, windows
@@ -201,3 +203,10 @@ def test_words_are_those_of_the_plain_pattern(tweets):
         for word in re.findall(r"\w+|[^\w\s]", tweet.lower())
     ]
     assert list(zip(*ngrams.words(tweets), strict=True)) == expected
+
+
+def test_identifying_a_language_says_what_to_do_without_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    language._identifier.cache_clear()
+    with pytest.raises(OutputError, match="give --lang, or set TMPDIR"):
+        language.plain_language([f"{first}{second}word" for first in "abcde" for second in "fghij"])

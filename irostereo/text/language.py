@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from irostereo.data.sampling import evenly_spaced
+from irostereo.errors import OutputError
 from irostereo.text.masking import PLACEHOLDER, mask
 
 _TWEETS_READ = 40
@@ -25,7 +26,13 @@ def _identifier() -> Any:
     # Imported here because loading takes most of a second, and a stated language needs none.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    try:
+        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError as error:
+        raise OutputError(
+            f"the language identifier is unpacked in the temporary folder, which failed: {error}; "
+            "give --lang, or set TMPDIR to a writable folder"
+        ) from error
     identifier.set_languages(sorted(set(identifier.labels) - _LOOK_ALIKES))
     return identifier
 
