@@ -8,17 +8,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from benchmarks.harness import (
-    NO_BF16,
-    Bench,
-    Run,
-    command,
-    encoder_folder,
-    header,
-    plain,
-    python,
-    row,
-)
+from benchmarks import harness
+from benchmarks.harness import Bench, Run, command, encoder_folder, header, plain, python, row
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _FOLDS = 4
@@ -44,7 +35,7 @@ def peers(bench: Bench) -> None:
     short_jobs(bench)
     against_fasttext(bench)
     against_minilm(bench, bench.count, "bf16", {})
-    against_minilm(bench, bench.count_without_bf16 or bench.count, "fp32", NO_BF16)
+    against_minilm(bench, bench.count_without_bf16 or bench.count, "fp32", harness.NO_BF16)
     against_scikit_learn(bench)
 
 
