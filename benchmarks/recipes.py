@@ -19,10 +19,10 @@ _PREDICT = "import irostereo, sys; irostereo.load(sys.argv[1]).predict(sys.argv[
 
 
 def _runs(bench: Bench, recipe: str) -> Iterator[Run]:
-    one, some, model = bench.authors(1), bench.authors(180), bench.fresh()
+    single, some, model = bench.authors(1), bench.authors(180), bench.fresh()
     yield command("train", "-i", some, "-o", model, "--recipe", recipe)
     yield python("-c", _TRAIN, some, bench.fresh(), recipe)
-    yield from _both_ways(bench, one, model)
+    yield from _both_ways(bench, single, model)
     yield from _both_ways(bench, some, model)
     yield bench.predict(some, model, ["--report", bench.fresh() / "report.html"])[0]
     if recipe not in _WITH_ENCODER:
