@@ -23,7 +23,7 @@ from irostereo.classical.privacy import _groups, coarse, without_support_vectors
 from irostereo.classical.svd import Projection
 from irostereo.data.task import Task
 from irostereo.store import read_arrays, section
-from irostereo.systems.linear import baseline
+from irostereo.systems.linear import baseline, ngram
 from irostereo.text import ngrams
 from tests import planted
 
@@ -127,7 +127,7 @@ def test_the_recovery_fails_on_a_new_model(recipe, corpus, tmp_path):
 
 @pytest.mark.parametrize("recipe", ["lr", "ngram"])
 def test_exact_weights_would_sort_rare_words_by_author(recipe, corpus, tmp_path, monkeypatch):
-    for module in (fitting, svd):
+    for module in (ngram, svd):
         monkeypatch.setattr(
             module, "coarse", lambda weights, rows: (weights, np.ones(weights.shape[1]))
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irostereo.store import Array
+from irostereo.store import Array, Arrays
 
 _TEMPERATURES = np.geomspace(0.02, 20, 241)
 
@@ -41,3 +41,9 @@ def at_length(tweets: int, lengths: Sequence[int], values: Array) -> Array:
     below = int(place)
     above = min(below + 1, len(lengths) - 1)
     return np.asarray(values[below] + (place - below) * (values[above] - values[below]))
+
+
+def linked(margins: Array, tweets: int, svm: Arrays) -> Array:
+    """One row of probabilities, by the links of `irostereo.classical.linked_svm`."""
+    link = at_length(tweets, svm["lengths"].tolist(), svm["links"])
+    return softmax(np.append(margins, 1)[None] @ link)

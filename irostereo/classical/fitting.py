@@ -1,6 +1,5 @@
 """Fits scikit-learn classifiers and exports them as the arrays that `classifiers` runs."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -18,11 +17,11 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC
 
 from irostereo.classical.calibration import fit_temperature
 from irostereo.classical.classifiers import class_probabilities
-from irostereo.classical.privacy import coarse, without_support_vectors
+from irostereo.classical.privacy import without_support_vectors
 from irostereo.data.task import Task
 from irostereo.store import Array, Arrays
 
@@ -144,38 +143,6 @@ class Fitter:
     def rbf_svm(self, c: float, gamma: float) -> Arrays:
         svm = self._calibrated_svm(self._svm(C=c, gamma=gamma), self._features)
         return without_support_vectors(svm, self._features, self._truth)
-
-    def linked_linear_svm(
-        self, c: float, versions: Sequence[Any], apart: int
-    ) -> tuple[Array, Array]:
-        """An SVM's weights and, for each version of the rows, a link from margins to logits.
-
-        A link is a logistic regression on held-out margins: those from all but the last `apart`
-        features, those from the last, and a bias.
-        """
-        svm = LinearSVC(
-            C=c, class_weight=self._class_weight, tol=1e-2, dual=True, random_state=self._seed
-        )
-        weights = svm.fit(self._features, self._truth).coef_.T.copy()
-        weights[:-apart] = np.multiply(*coarse(weights[:-apart], self._features[:, :-apart]))
-        bias = svm.intercept_
-        margins = np.zeros((len(versions), len(self._truth), 2 * len(bias)))
-        for inside, outside in self._inner.split(self._truth, self._truth):
-            inner = svm.fit(self._features[inside], self._truth[inside]).coef_.T
-            for margin, version in zip(margins, versions, strict=True):
-                rows = version[outside]
-                first = rows[:, :-apart] @ inner[:-apart] + svm.intercept_ - bias
-                margin[outside] = np.hstack([first, rows[:, -apart:] @ inner[-apart:]])
-        links = []
-        for margin in margins:
-            # Standardised, so that the penalty treats every length's margins alike.
-            centre, spread = margin.mean(axis=0), margin.std(axis=0) + 1e-3
-            link = LogisticRegression(class_weight=self._class_weight, max_iter=1000)
-            slopes, offsets = export_linear(
-                link.fit((margin - centre) / spread, self._truth)
-            ).values()
-            links.append(np.vstack([slopes / spread[:, None], offsets - centre / spread @ slopes]))
-        return weights, np.stack(links)
 
     def linear_likeness(self, model: Arrays) -> Array:
         """[features, classes] slopes that imitate `model` on the training rows, for evidence."""

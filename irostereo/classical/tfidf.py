@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from irostereo.classical.look_up import look_up
 from irostereo.store import Array
 from irostereo.text.ngrams import Counts
+
+_IMAGINED_USERS = 3
 
 
 class Vector(NamedTuple):
@@ -45,6 +48,24 @@ class Tfidf:
         hashes, frequency = frequent_hashes(documents, min_df, limit)
         idf = np.log((1 + len(documents)) / (1 + frequency)) + 1
         return cls(hashes, idf.astype(np.float16))
+
+    def by_class_ratio(self, documents: Sequence[Counts], columns: Array) -> Self:
+        """In place of its rarity, a hash weighs as unevenly as the classes use it, after Wang and
+        Manning (2012). `columns` has each document's value for each label column."""
+        places = [look_up(self.hashes, document.hashes)[1] for document in documents]
+        ratios = []
+        for values in columns:
+            used = _IMAGINED_USERS + np.array(
+                [
+                    np.bincount(
+                        np.concatenate(list(compress(places, values == value))),
+                        minlength=len(self.hashes),
+                    )
+                    for value in np.unique(values)
+                ]
+            )
+            ratios.append(np.ptp(np.log(used / used.sum(axis=1, keepdims=True)), axis=0))
+        return type(self)(self.hashes, np.max(ratios, axis=0).astype(np.float16))
 
     def vector(self, document: Counts) -> Vector:
         return self.weigh(document, *look_up(self.hashes, document.hashes))

@@ -82,6 +82,9 @@ class FoldJobs:
 
     def score(self, job: Scoring, advance: Advance) -> list[Outputs]:
         authors = self.corpus.split(job.fold).held_out.where(job.chosen).authors
+        # So that every worker reads a timeline's start in the same way.
+        for name in self.recipe.systems:
+            self._system(name)
         cut = [replace(author, tweets=author.tweets[: job.tweets]) for author in authors]
         return self.ensemble.probabilities(cut, job.members, [job.fold], advance)
 

@@ -124,6 +124,13 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
             raise DataError(
                 f"fold {slot.fold}: no word occurs in {settings.min_df} training authors"
             )
+        if settings.weighting == "class_ratio":
+            columns = np.array(self._context.task.classes)[split.train.truth].T
+            counts = [self._features(author.tweets).counts for author in split.train.authors]
+            blocks = [
+                block.by_class_ratio(documents, columns)
+                for block, documents in zip(blocks, zip(*counts, strict=True), strict=True)
+            ]
         arrays = nest(
             "classifier", self._fit_classifier(split.train, blocks, self._context.seed_for(*slot))
         )

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from irostereo.classical.calibration import at_length, softmax
+from irostereo.classical.calibration import linked
+from irostereo.classical.privacy import coarse
 from irostereo.classical.tfidf import Tfidf
 from irostereo.classical.vocabularies import Products, Vocabularies
 from irostereo.store import Array, Arrays
@@ -16,8 +17,6 @@ from irostereo.systems.linear.settings import NgramSettings
 from irostereo.text.habits import habits
 from irostereo.text.ngrams import Counts
 
-# A short timeline's margins are smaller and shifted: one link would give them all the same class.
-_SHORT_LENGTHS = (1, 4, 16, 64)
 # A habit that hardly varied in training must not overrule everything else when it does.
 _FURTHEST = 5.0
 _LEAST_SPREAD = 0.01
@@ -38,8 +37,7 @@ class _LinkedSvm:
         from_habits = (
             _standardised(features.habits, arrays["centre"], arrays["spread"]) @ self._habit_weights
         )
-        link = at_length(features.tweets, arrays["lengths"].tolist(), arrays["links"])
-        return softmax(np.hstack([from_ngrams, from_habits, 1])[None] @ link)
+        return linked(np.hstack([from_ngrams, from_habits]), features.tweets, arrays)
 
     @cached_property
     def column_weights(self) -> list[Array]:
@@ -54,7 +52,7 @@ class _LinkedSvm:
 
 
 class NgramSystem(TfidfSystem[NgramSettings]):
-    """N-grams and habits under one linear SVM for each fold."""
+    """N-grams and habits under linear SVMs."""
 
     def _habits(self, texts: Sequence[str], counts: list[Counts]) -> Array:
         return habits(texts, counts)
@@ -63,15 +61,10 @@ class NgramSystem(TfidfSystem[NgramSettings]):
         # Imported here because prediction needs neither, and both are slow to import.
         from scipy import sparse
 
-        from irostereo.classical.fitting import Fitter
+        from irostereo.classical.linked_svm import fit_linked_svm
 
         rng, settings = random.Random(seed), self._settings
         whole = [author.tweets for author in train.authors]
-        lengths = [length for length in _SHORT_LENGTHS if 1.5 * length <= train.median_tweets]
-        shortened = [
-            [tuple(rng.sample(timeline, min(length, len(timeline)))) for timeline in whole]
-            for length in lengths
-        ]
         usual = np.array([self._features(timeline).habits for timeline in whole])
         centre, spread = usual.mean(axis=0), usual.std(axis=0) + _LEAST_SPREAD
 
@@ -82,18 +75,26 @@ class NgramSystem(TfidfSystem[NgramSettings]):
             )
             return sparse.hstack([*matrices(rows, blocks), sparse.csr_array(scaled)], format="csr")
 
-        versions = [matrix(timelines) for timelines in (*shortened, whole)]
-        fitter = Fitter(versions[-1], train.truth, self._context.task, seed)
-        # Habits get a margin of their own, as they say little about a short timeline.
-        weights, links = fitter.linked_linear_svm(settings.c, versions, apart=len(centre))
-        weights[-len(centre) :] *= settings.habits
-        return {
-            "weights": weights.astype(np.float16),
-            "links": links,
-            "lengths": np.array([*lengths, train.median_tweets]),
-            "centre": centre,
-            "spread": spread,
-        }
+        def shortened(places: Array, length: int) -> sparse.csr_array:
+            timelines = (whole[at] for at in places)
+            return matrix([tuple(rng.sample(own, min(length, len(own)))) for own in timelines])
+
+        rows, apart = matrix(whole), len(centre)
+        svm = fit_linked_svm(
+            rows,
+            train.truth,
+            self._context.task,
+            c=settings.c,
+            seed=seed,
+            usual_tweets=train.median_tweets,
+            shortened=shortened,
+            # Habits say little about a short timeline.
+            apart=apart,
+        )
+        weights = svm["weights"]
+        weights[:-apart] = np.multiply(*coarse(weights[:-apart], rows[:, :-apart]))
+        weights[-apart:] *= settings.habits
+        return {**svm, "weights": weights.astype(np.float16), "centre": centre, "spread": spread}
 
     def _load_classifier(self, arrays: Arrays, blocks: list[Tfidf]) -> _LinkedSvm:
         return _LinkedSvm(arrays, blocks)

@@ -21,6 +21,7 @@ class TfidfSettings(SystemSettings):
     min_df: PositiveInt = 2
     max_features: PositiveInt | Literal["all"] = "all"
     term_frequency: Literal["count", "log"] = "count"
+    weighting: Literal["idf", "class_ratio"] = "idf"
 
     @model_validator(mode="after")
     def _spans_ascend(self) -> Self:

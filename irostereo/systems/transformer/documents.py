@@ -3,7 +3,7 @@
 import hashlib
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class Document:
     tokens: Sequences
     sizes: list[int]
     parts: Sequence[int]
+    whole: "Document | None" = None
+    """A longer one that starts with the same passages, and whose trunk outputs it shares."""
 
 
 class Reader:
@@ -55,6 +57,7 @@ class Reader:
         self._opening_tokens = settings.conv.tokens
         self._has_top = encoder.top_parameters() > 0
         self._documents: dict[Author, list[Document]] = {}
+        self._first_read: dict[str, Document] = {}
         self._means: dict[Document, Tensor] = {}
         self._latest: tuple[Document, Sequences] | None = None
 
@@ -67,6 +70,10 @@ class Reader:
         else:
             documents = self._cut(author.tweets)
         if self._keeps_all:
+            # Training also scores the start of each timeline, which need not be encoded again.
+            whole = self._first_read.setdefault(author.id, documents[0])
+            if whole is not documents[0] and _starts_with(whole.tokens, documents[0].tokens):
+                documents[0] = replace(documents[0], whole=whole)
             self._documents[author] = documents
         return documents
 
@@ -110,6 +117,9 @@ class Reader:
     def opening_states(self, document: Document) -> Sequences:
         """The trunk's output for those. Without a top, they are all the tokens that are cached."""
         tokens = self.opening(document)
+        if document.whole:
+            states = self.opening_states(document.whole).values
+            return Sequences(states[: len(tokens.values)], tokens.lengths)
         path = self._cache_file(tokens, "states")
         if path and path.exists():
             return self._read_states(path, tokens)
@@ -120,6 +130,8 @@ class Reader:
 
     def means(self, document: Document) -> Tensor:
         """The trunk's mean output for each passage: all that a member without a top reads."""
+        if document.whole:
+            return self.means(document.whole)[: len(document.sizes)]
         if document not in self._means:
             if not self._keeps_all:
                 self._means.clear()
@@ -187,6 +199,12 @@ class Reader:
             return None
         digest = hashlib.sha256(self._trunk_key.encode() + tokens.values.numpy().tobytes())
         return self._cache / f"{digest.hexdigest()[:40]}-{kind}.safetensors"
+
+
+def _starts_with(whole: Sequences, start: Sequences) -> bool:
+    return whole.lengths[: len(start.lengths)] == start.lengths and torch.equal(
+        whole.values[: len(start.values)], start.values
+    )
 
 
 def _save(values: Tensor, path: Path) -> None:

@@ -8,9 +8,11 @@ from irostereo.nn.encoder import Encoder
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.stack import Stack
 from irostereo.nn.weights import load_weights
+from irostereo.store import read_arrays
 from irostereo.systems.base import Context, Slot
 from irostereo.systems.transformer.networks import EmbeddingCnn, SegmentClassifier
 from irostereo.systems.transformer.settings import TransformerSettings
+from irostereo.systems.transformer.vector_svm import VectorSvm
 
 _PARAMETERS_IN_MEMORY = 200_000_000
 # On a CPU, a loading thread takes more from the running member than it saves.
@@ -20,10 +22,11 @@ EXT = Slot("ext", 0)
 
 
 class LoadedSource(NamedTuple):
-    """A trained segment classifier, and the CNN that reads it if that was asked for."""
+    """A trained segment classifier, and the CNN and SVM that read it if asked for."""
 
     classifier: SegmentClassifier
     cnn: EmbeddingCnn | None
+    svm: VectorSvm | None
     reads_segments: bool
     """The pre-trained model learnt from single texts, so it is given each passage alone."""
 
@@ -33,7 +36,8 @@ LoadedSources = dict[Slot, LoadedSource]
 
 def source_of(slot: Slot) -> Slot:
     """The segment classifier whose pass gives `slot` its answer."""
-    return {"conv": Slot("cewf", slot.fold), "ext": EXT}.get(slot.member, slot)
+    cewf = Slot("cewf", slot.fold)
+    return {"conv": cewf, "svm": cewf, "ext": EXT}.get(slot.member, slot)
 
 
 def sources_of(slots: Sequence[Slot]) -> list[Slot]:
@@ -111,7 +115,7 @@ class Loader:
                 yield members
 
     def _placed(self, members: LoadedSources) -> LoadedSources:
-        for classifier, cnn, _ in members.values():
+        for classifier, cnn, *_ in members.values():
             self._hardware.place(classifier)
             if cnn:
                 self._hardware.place(cnn)
@@ -123,5 +127,8 @@ class Loader:
             classifier, cnn = self.classifier(source), None
             if source.member == "cewf" and (conv := Slot("conv", source.fold)) in slots:
                 load_weights(cnn := self.new_cnn(classifier), self._context.file(conv))
-            loaded[source] = LoadedSource(classifier, cnn, reads_segments=source != EXT)
+            svm = None
+            if source.member == "cewf" and (slot := Slot("svm", source.fold)) in slots:
+                svm = VectorSvm(read_arrays(self._context.file(slot)))
+            loaded[source] = LoadedSource(classifier, cnn, svm, reads_segments=source != EXT)
         return loaded

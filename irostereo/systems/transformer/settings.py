@@ -41,7 +41,7 @@ class External(Settings):
 class TransformerSettings(EncoderSystemSettings):
     """Yu, Boenninghoff and Kolossa (2022): a classifier for each loss, and a CNN."""
 
-    known_members = (*LOSSES, "conv", "ext")
+    known_members = (*LOSSES, "conv", "svm", "ext")
 
     kind: Literal["transformer"]
     members: dict[str, NonNegativeFloat] = {"ce": 1.0, "focal": 1.0, "cewf": 1.0, "conv": 3.0}
@@ -62,8 +62,11 @@ class TransformerSettings(EncoderSystemSettings):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        if "conv" in self.members and "cewf" not in self.members:
-            raise ValueError("conv reads the cewf member; list cewf too, with weight 0 if you like")
+        for reader in ("conv", "svm"):
+            if reader in self.members and "cewf" not in self.members:
+                raise ValueError(
+                    f"{reader} reads the cewf member; list cewf too, with weight 0 if you like"
+                )
         if "conv" in self.members and self.conv.overlap >= self.segments.length:
             raise ValueError("conv.overlap must be less than segments.length")
         if self.head == "first_token" and self.segments.encode == "tweet":
@@ -78,7 +81,7 @@ class TransformerSettings(EncoderSystemSettings):
 
     def chains(self) -> list[list[str]]:
         # `ext` is the pre-trained model, which no fold trains.
-        chains = (["ce"], ["focal"], ["cewf", "conv"])
+        chains = (["ce"], ["focal"], ["cewf", "conv", "svm"])
         return [
             kept for chain in chains if (kept := [name for name in chain if name in self.members])
         ]

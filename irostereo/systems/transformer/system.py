@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cached_property
 
+import numpy as np
 import torch
 
-from irostereo.classical.calibration import softmax
+from irostereo.classical.calibration import softmax, to_logits
 from irostereo.data.authors import Author
 from irostereo.data.external import ExternalData
 from irostereo.nn.encoder import Encoder, classification_head
@@ -16,7 +17,7 @@ from irostereo.nn.hub import locate_encoder
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
-from irostereo.store import Array
+from irostereo.store import Array, write_arrays
 from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
 from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Document, Reader
@@ -33,6 +34,7 @@ from irostereo.systems.transformer.passes import read_document
 from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.settings import TransformerSettings
 from irostereo.systems.transformer.training import Trainer
+from irostereo.systems.transformer.vector_svm import fit_vector_svm
 from irostereo.text.schemes import SCHEMES
 
 
@@ -77,6 +79,13 @@ class TransformerSystem(System):
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         seed = self._context.seed_for(*slot)
+        if slot.member == "svm":
+            source = self._hardware.place(self._loader.classifier(source_of(slot)))
+            vectors = [self._vectors(source, author) for author in split.train.authors]
+            svm = fit_vector_svm(vectors, split.train.truth, self._context.task, seed)
+            write_arrays(self._context.file(slot), svm)
+            advance(1)
+            return []
         # One inner split for a whole fold: the CNN's judges must be new to its source too.
         split_seed = self._context.seed_for("inner", slot.fold)
         model: torch.nn.Module
@@ -143,14 +152,18 @@ class TransformerSystem(System):
         source, means = source_of(slot), []
         for members in self._loader.in_turn([[source]]):
             for author in authors:
-                with torch.no_grad(), self._hardware.autocast():
-                    vectors = [
-                        read_document(self._reader, members[source].classifier, document)[0]
-                        for document in self._reader.documents(author)
-                    ]
-                means.append(torch.cat(vectors).float().mean(dim=0))
+                means.append(self._vectors(members[source].classifier, author).mean(axis=0))
                 advance(1 / len(authors))
-        return torch.stack(means).cpu().numpy()
+        return np.stack(means)
+
+    def _vectors(self, classifier: SegmentClassifier, author: Author) -> Array:
+        """One for each passage."""
+        with torch.no_grad(), self._hardware.autocast():
+            vectors = [
+                read_document(self._reader, classifier, document)[0]
+                for document in self._reader.documents(author)
+            ]
+        return torch.cat(vectors).float().cpu().numpy()
 
     def _judge(
         self, document: Document, members: LoadedSources, slots: Sequence[Slot], explain: bool
@@ -160,7 +173,7 @@ class TransformerSystem(System):
         logits, attributions = {}, []
         with torch.no_grad(), self._hardware.autocast():
             for source in sources_of(slots):
-                classifier, cnn, reads_segments = members[source]
+                classifier, cnn, svm, reads_segments = members[source]
                 cnn = cnn if (conv := Slot("conv", source.fold)) in slots else None
                 vectors, embeddings = read_document(
                     self._reader, classifier, document, cnn is not None
@@ -168,6 +181,9 @@ class TransformerSystem(System):
                 logits[source] = classifier.classify(vectors, segments if reads_segments else None)
                 if cnn:
                     logits[conv] = cnn(embeddings, logits[source])[None]
+                if svm:
+                    from_svm = svm.probabilities(vectors.float().cpu().numpy())
+                    logits[Slot("svm", source.fold)] = torch.from_numpy(to_logits(from_svm))
                 if explain:
                     attributions.append(classifier.classify(vectors))
         shares = {
