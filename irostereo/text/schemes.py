@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
 from irostereo.text.masking import PLACEHOLDER, mask
+from irostereo.text.tweet_tokens import tweet_tokens
 
 Scheme = Literal["scheme1", "scheme2", "scheme3", "bertweet", "plain"]
 
@@ -31,14 +32,6 @@ def _emoji_to_words() -> dict[int, str]:
     return {0xFE0F: "", 0x200D: ""} | {
         ord(symbol): f" {name} " for symbol, name in _emoji_names().items()
     }
-
-
-@cache
-def _tweet_tokenizer() -> Callable[[str], list[str]]:
-    from nltk.tokenize import TweetTokenizer  # takes a second, and only scheme 2 needs it
-
-    tokenize: Callable[[str], list[str]] = TweetTokenizer().tokenize
-    return tokenize
 
 
 @cache
@@ -74,7 +67,7 @@ def bertweet(tweet: str) -> str:
 def _bertweet_text(tweet: str, gap: str, spell: Callable[[str], str]) -> str:
     text = PLACEHOLDER.sub(lambda match: gap + _BERTWEET_PLACEHOLDERS[match[1]] + gap, plain(tweet))
     bites = _BITE.findall(text.replace("’", "'").replace("…", "..."))
-    text = " ".join(spell(token) for bite in bites for token in _tweet_tokenizer()(bite))
+    text = " ".join(spell(token) for bite in bites for token in tweet_tokens(bite))
     # NLTK decodes character references, even those that name half a surrogate pair.
     text = text.encode(errors="replace").decode()
     text = _CONTRACTION.sub(r" \1", re.sub(r"\bcannot\b", "can not", text))
@@ -82,6 +75,7 @@ def _bertweet_text(tweet: str, gap: str, spell: Callable[[str], str]) -> str:
     return _CLOCK_SUFFIX.sub(lambda match: f"{match[1]}.m{'.' if match[2] else ''}", text)
 
 
+@lru_cache(maxsize=2**14)
 def _bertweet_token(token: str) -> str:
     if token.startswith("@") and len(token) > 1:
         return "@USER"
