@@ -26,13 +26,22 @@ def save_adapter(tuned: nn.Module, before: Mapping[str, Tensor], rank: int, path
     save_tensors(changes, path)
 
 
-def apply_adapter(module: nn.Module, path: Path) -> None:
-    changes = {name: torch.from_numpy(change).float() for name, change in read_arrays(path).items()}
-    for name, weight in module.state_dict().items():
+class Adapter:
+    """The changes that `save_adapter` kept."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._saved = {name: torch.from_numpy(part) for name, part in read_arrays(path).items()}
+
+    def change(self, name: str, weight: Tensor) -> Tensor:
         try:
-            is_matrix = weight.dim() == 2
-            weight += (
-                changes[f"{name}.left"] @ changes[f"{name}.right"] if is_matrix else changes[name]
-            )
+            if weight.dim() != 2:
+                return self._saved[name].float().expand_as(weight)
+            left, right = (self._saved[f"{name}.{side}"].float() for side in ("left", "right"))
+            return (left @ right).expand_as(weight)
         except (KeyError, RuntimeError) as error:
-            raise ModelError(f"{path}: does not match the encoder's {name}") from error
+            raise ModelError(f"{self._path}: does not match the encoder's {name}") from error
+
+    def apply(self, module: nn.Module) -> None:
+        for name, weight in module.state_dict().items():
+            weight += self.change(name, weight)

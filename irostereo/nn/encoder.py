@@ -1,7 +1,7 @@
 """A pretrained encoder and its tokenizer, checked and cut to the layers that a recipe uses."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from inspect import signature
@@ -22,17 +22,13 @@ from transformers.utils import logging as transformers_logging
 
 from irostereo.errors import ModelError, OutputError, RecipeError
 from irostereo.nn.attention import ATTENTION
+from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.nn.bert_stack import ARCHITECTURES, BertStack, first_position
 from irostereo.nn.plain_stack import PlainStack
 from irostereo.nn.settings import EncoderSettings
-from irostereo.nn.stack import Sequences, Stack
+from irostereo.nn.stack import Stack
 from irostereo.nn.weights import hollow_copy
-from irostereo.store import fingerprint
 from irostereo.text.segments import MARKER_TOKENS
-
-_PROBE = (
-    "#USER# I can’t wait &amp; it's 5 p.m. 😂👍🏽 ❤️ … ¿Qué tal? #HASHTAG# #URL# :-) Soooo GREAT!!!!"
-)
 
 
 @contextmanager
@@ -62,8 +58,8 @@ def _loading(folder: Path) -> Iterator[None]:
         raise ModelError(f"{folder}: cannot be loaded as an encoder: {cause}") from error
 
 
-class Encoder:
-    """Hands out its layers as a `Stack`: whole, or as a frozen trunk and a tuned top."""
+class Encoder(BaseEncoder):
+    """Run by transformers. Hands out its layers whole, or as a frozen trunk and a tuned top."""
 
     def __init__(self, folder: Path, settings: EncoderSettings) -> None:
         config = read_config(folder, settings)
@@ -106,13 +102,12 @@ class Encoder:
         # Only BERT's family can be split between a shared trunk and each member's top.
         is_shared = self._is_bert or self._frozen_layers == self._layers
         self._trunk_layers = self._frozen_layers if is_shared else 0
-        self.hidden_size: int = config.hidden_size
-        self.max_tokens: int = config.max_position_embeddings - first_position(
+        self.hidden_size = config.hidden_size
+        self.max_tokens = config.max_position_embeddings - first_position(
             getattr(self._model, "embeddings", None)
         )
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
-        # A tweet that spells out <s> or [SEP] is still just text.
         encoded = self._tokenizer(
             texts,
             add_special_tokens=False,
@@ -123,28 +118,13 @@ class Encoder:
         )
         return list(encoded["input_ids"])
 
-    def probe(self, normalise: Callable[[str], str]) -> str:
-        """Changes when an upgraded library normalises or tokenises differently."""
-        return fingerprint(self.tokenize([normalise(_PROBE)]))
-
-    def marked(self, passages: list[list[int]]) -> Sequences:
-        """The passages, each between the start and the end token."""
-        start, end = self._markers
-        ids = [token for passage in passages for token in (start, *passage, end)]
-        return Sequences(
-            torch.tensor(ids, dtype=torch.int32), [len(passage) + 2 for passage in passages]
-        )
-
     def whole(self) -> Stack:
-        """Every layer, not copied: tuning it tunes this encoder."""
         return self._stack(0, self._layers)
 
     def trunk(self) -> Stack | None:
-        """The frozen layers that all members share."""
         return self._stack(0, self._trunk_layers).eval() if self._trunk_layers else None
 
     def top(self, load_as: torch.dtype | None = None) -> Stack | None:
-        """A copy of the layers that each member has to itself; hollow, to `load_as` a type."""
         if self._trunk_layers == self._layers:
             return None
         shared = self._stack(self._trunk_layers, self._layers)

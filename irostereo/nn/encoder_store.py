@@ -2,16 +2,30 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from torch import Tensor
 
 from irostereo.errors import ModelError
-from irostereo.nn.adapter import apply_adapter, save_adapter
-from irostereo.nn.encoder import Encoder, read_config
+from irostereo.nn.adapter import Adapter, save_adapter
+from irostereo.nn.base_encoder import BaseEncoder
+from irostereo.nn.hardware import Hardware
 from irostereo.nn.hub import fetch_encoder, locate_encoder
+from irostereo.nn.int8_encoder import FILES, MEASURED, Int8Encoder
 from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Stack
 from irostereo.progress import log
+
+if TYPE_CHECKING:
+    from irostereo.nn.encoder import Encoder
+
+
+def for_frozen_encoder(hardware: Hardware, metadata: Mapping[str, str | float]) -> Hardware:
+    """To predict with an encoder that no member tunes further: in int8, where that is sound."""
+    is_measured = metadata.get("encoder_in") == "hub" and metadata["encoder"] in MEASURED
+    return replace(hardware, is_int8=hardware.has_int8 and is_measured)
 
 
 @dataclass(frozen=True)
@@ -22,11 +36,13 @@ class EncoderStore:
     settings: EncoderSettings
     normalise: Callable[[str], str]
 
-    def original(self) -> Encoder:
-        return Encoder(locate_encoder(self.settings.encoder)[0], self.settings)
+    def original(self) -> "Encoder":
+        return self._by_transformers(locate_encoder(self.settings.encoder)[0])
 
     def describe(self, is_reusable: bool) -> dict[str, str | float]:
         """Only an encoder whose weights stay as the hub has them `is_reusable` from there."""
+        from irostereo.nn.encoder import read_config
+
         name, layers = self.settings.encoder, self.settings.layers
         # What cannot be used is refused before its weights are downloaded.
         total = read_config(
@@ -40,7 +56,12 @@ class EncoderStore:
             "probe": self.original().probe(self.normalise),
         }
 
-    def keep(self, encoder: Encoder, is_reusable: bool) -> None:
+    def classification_head(self) -> dict[str, Tensor]:
+        from irostereo.nn.encoder import classification_head
+
+        return classification_head(locate_encoder(self.settings.encoder)[0])
+
+    def keep(self, encoder: "Encoder", is_reusable: bool) -> None:
         if not (is_reusable and locate_encoder(self.settings.encoder)[1]):
             encoder.save(self.folder / "encoder")
 
@@ -52,20 +73,32 @@ class EncoderStore:
         yield
         save_adapter(whole.layers, before, rank, self._adapter)
         whole.cpu().requires_grad_(True).layers.load_state_dict(before)
-        apply_adapter(whole.layers, self._adapter)
+        Adapter(self._adapter).apply(whole.layers)
 
-    def load(self, metadata: Mapping[str, str | float], is_adapted: bool) -> Encoder:
+    def load(
+        self, metadata: Mapping[str, str | float], is_adapted: bool, hardware: Hardware
+    ) -> BaseEncoder:
         on_hub = metadata.get("encoder_in") == "hub"
         folder = fetch_encoder(str(metadata["encoder"])) if on_hub else self.folder / "encoder"
-        encoder = Encoder(folder, self.settings)
+        adapter = Adapter(self._adapter) if is_adapted else None
+        encoder: BaseEncoder
+        if hardware.is_int8 and all((folder / name).exists() for name in FILES):
+            encoder = Int8Encoder(folder, self.settings, adapter)
+        else:
+            encoder = self._by_transformers(folder)
+            if adapter:
+                adapter.apply(encoder.whole().layers)
         if metadata.get("probe") != encoder.probe(self.normalise):
             raise ModelError(
                 f"{self.folder}: text is tokenised differently than in training, so the answers "
                 "would drift; install the releases under `libraries` in the model's manifest.json"
             )
-        if is_adapted:
-            apply_adapter(encoder.whole().layers, self._adapter)
         return encoder
+
+    def _by_transformers(self, folder: Path) -> "Encoder":
+        from irostereo.nn.encoder import Encoder  # takes two seconds, which int8 is spared
+
+        return Encoder(folder, self.settings)
 
     @property
     def _adapter(self) -> Path:

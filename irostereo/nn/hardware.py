@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,8 @@ import joblib
 import torch
 
 from irostereo.errors import DeviceError
+from irostereo.nn import int8
+from irostereo.nn.threads import Item, on_each_core
 from irostereo.progress import log
 
 T = TypeVar("T")
@@ -35,13 +37,21 @@ class Hardware:
     name: str
     has_onednn: bool = False
     """Whether oneDNN has fast products for this device and precision."""
+    has_int8: bool = False
+    """Whether it has them for int8, and no other precision was asked for."""
+    is_int8: bool = False
+    """Whether the encoder runs in int8. `dtype` is then that of the heads."""
 
     def __str__(self) -> str:
         precision = next(name for name, dtype in _PRECISIONS.items() if dtype == self.dtype)
-        return f"{self.name}, {precision}"
+        return f"{self.name}, {'int8' if self.is_int8 else precision}"
 
     def place(self, module: Module) -> Module:
         return module.to(self.device)
+
+    def map(self, work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+        """In int8, much of the time goes to operations that are too small to split among cores."""
+        return on_each_core(work, items) if self.is_int8 else map(work, items)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
@@ -157,12 +167,20 @@ def _cpu(remark: str = "") -> Hardware:
     fastest = torch.bfloat16 if has_bf16 else torch.float32
     dtype = _precision(fastest)
     return Hardware(
-        torch.device("cpu"), dtype, name, has_onednn and dtype in (fastest, torch.float32)
+        torch.device("cpu"),
+        dtype,
+        name,
+        has_onednn=has_onednn and dtype in (fastest, torch.float32),
+        has_int8=has_onednn and _wanted_precision() == "auto" and int8.has_operators(),
     )
 
 
+def _wanted_precision() -> str:
+    return os.environ.get("IROSTEREO_PRECISION") or "auto"
+
+
 def _precision(fastest: torch.dtype) -> torch.dtype:
-    wanted = os.environ.get("IROSTEREO_PRECISION") or "auto"
+    wanted = _wanted_precision()
     if wanted != "auto" and wanted not in _PRECISIONS:
         raise DeviceError(f"IROSTEREO_PRECISION is {wanted!r}; use auto, {', '.join(_PRECISIONS)}")
     return _PRECISIONS.get(wanted, fastest)

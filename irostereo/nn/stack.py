@@ -59,6 +59,10 @@ class Stack(nn.Module):
         lengths = [length for output in outputs for length in output.lengths]
         return Sequences(torch.cat([output.values for output in outputs]), lengths)
 
+    def means(self, inputs: Sequences, batch_tokens: int) -> Tensor:
+        """Each passage's mean output, with only one batch of tokens' outputs in memory."""
+        return torch.cat([self(batch).means() for batch in inputs.batches(batch_tokens)])
+
     def for_inference(self, hardware: Hardware) -> Self:
         """In place, and for good: it can no longer be trained or saved."""
         # Not the buffers, among which rotary frequencies need all their digits.

@@ -35,6 +35,9 @@ class IronySettings(EncoderSystemSettings):
             raise ValueError('the training of this system needs select = "last"')
         return self
 
+    def authors_per_pass(self) -> int:
+        return 32
+
     def search_space(self) -> Space:
         return stage_space("training", self.training)
 

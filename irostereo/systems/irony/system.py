@@ -9,8 +9,8 @@ from torch import Tensor
 
 from irostereo.data.authors import Author
 from irostereo.errors import ModelError
-from irostereo.nn.encoder import Encoder
-from irostereo.nn.encoder_store import EncoderStore
+from irostereo.nn.base_encoder import BaseEncoder
+from irostereo.nn.encoder_store import EncoderStore, for_frozen_encoder
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory, token_batch
 from irostereo.nn.layers import ExactLinear
 from irostereo.nn.loop import seeded
@@ -21,9 +21,9 @@ from irostereo.store import Array, read_arrays, write_arrays
 from irostereo.systems.base import (
     Context,
     Outputs,
-    SingleAuthorSystem,
     Slot,
     Split,
+    System,
     external_figures,
 )
 from irostereo.systems.irony.link import Link
@@ -36,13 +36,15 @@ from irostereo.text.timelines import has_words
 
 
 @explains_lack_of_memory
-class IronySystem(SingleAuthorSystem):
+class IronySystem(System):
     """Reads each distinct text of an author once, and no text without words."""
 
     def __init__(self, settings: IronySettings, context: Context) -> None:
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
+        if context.mode == "predict":
+            self._hardware = for_frozen_encoder(self._hardware, context.metadata)
         self._store = EncoderStore(context.folder, settings, neutral)
         self._head_file = context.folder / "head.safetensors"
         self._batch = token_batch(self._hardware, settings.max_tokens)
@@ -84,12 +86,12 @@ class IronySystem(SingleAuthorSystem):
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
-            self._read(author)
+            self._read(author, self._model)
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         link = Link.fit(
-            [self._read(author)[1] for author in split.train.authors],
+            [self._read(author, self._model)[1] for author in split.train.authors],
             split.train.truth == self._ironic_class,
             self._settings.false_alarms,
             self._settings.prior_tweets,
@@ -98,8 +100,33 @@ class IronySystem(SingleAuthorSystem):
         advance(1)
         return []
 
-    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
-        by_tweet, distinct = self._read(author)
+    def probabilities(
+        self,
+        authors: Sequence[Author],
+        slots: Sequence[Slot],
+        advance: Advance,
+        explain: bool = False,
+    ) -> list[Outputs]:
+        # Loaded here, so that threads do not each load it.
+        judge = partial(self._outputs, model=self._model, slots=slots, explain=explain)
+        outputs = []
+        for judged in self._hardware.map(judge, authors):
+            outputs.append(judged)
+            advance(1 / len(authors))
+        return outputs
+
+    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
+        """The mean over an author's distinct texts of what the head reads."""
+        vectors = []
+        for vector in self._hardware.map(partial(self._vector, self._model), authors):
+            vectors.append(vector)
+            advance(1 / len(authors))
+        return np.stack(vectors)
+
+    def _outputs(
+        self, author: Author, model: TweetClassifier, slots: Sequence[Slot], explain: bool
+    ) -> Outputs:
+        by_tweet, distinct = self._read(author, model)
         segments = {
             slot: self._by_class(np.array([self._link(slot).probability(distinct)]))
             for slot in slots
@@ -112,38 +139,32 @@ class IronySystem(SingleAuthorSystem):
         )
         return Outputs(segments, attributions, tweets, statistics)
 
-    def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
-        """The mean over an author's distinct texts of what the head reads."""
-        vectors = []
-        for author in authors:
-            texts = sorted({neutral(tweet) for tweet in filter(has_words, author.tweets)}) or [""]
-            tokens = self._encode(self._encoder, texts)
-            with torch.no_grad():
-                states = self._batch.run(partial(self._model.stack.in_batches, tokens))
-            vectors.append(states.means().float().mean(dim=0).cpu().numpy())
-            advance(1 / len(authors))
-        return np.stack(vectors)
+    def _vector(self, model: TweetClassifier, author: Author) -> Array:
+        texts = sorted({neutral(tweet) for tweet in filter(has_words, author.tweets)}) or [""]
+        with torch.no_grad():
+            means = self._batch.run(partial(model.stack.means, self._encode(self._encoder, texts)))
+        return means.mean(dim=0).cpu().numpy()
 
-    def _read(self, author: Author) -> tuple[Array, Array]:
+    def _read(self, author: Author, model: TweetClassifier) -> tuple[Array, Array]:
         """The score of each tweet, NaN for one without words; and that of each distinct text."""
-        if self._context.mode == "predict":
-            self._known.clear()
+        known = self._known if self._context.mode == "train" else {}
         texts = [neutral(tweet) if has_words(tweet) else "" for tweet in author.tweets]
         # Sorted, so that the order of a file's rows cannot change the batches.
         distinct = sorted(set(texts) - {""})
-        if new := [text for text in distinct if text not in self._known]:
-            self._known.update(zip(new, self._run(self._model, self._encoder, new), strict=True))
-        by_tweet = np.array([self._known.get(text, np.nan) for text in texts])
-        return by_tweet, np.array([self._known[text] for text in distinct])
+        if new := [text for text in distinct if text not in known]:
+            known.update(zip(new, self._run(model, self._encoder, new), strict=True))
+        by_tweet = np.array([known.get(text, np.nan) for text in texts])
+        return by_tweet, np.array([known[text] for text in distinct])
 
-    def _run(self, model: TweetClassifier, encoder: Encoder, texts: list[str]) -> Array:
+    def _run(self, model: TweetClassifier, encoder: BaseEncoder, texts: list[str]) -> Array:
         def logits(size: int) -> Tensor:
-            return torch.cat([model(batch) for batch in self._encode(encoder, texts).batches(size)])
+            means = model.stack.means(self._encode(encoder, texts), size)
+            return torch.squeeze(model.head(means), 1)
 
         with torch.no_grad():
             return self._batch.run(logits).sigmoid().cpu().numpy().astype(np.float64)
 
-    def _encode(self, encoder: Encoder, texts: list[str]) -> Sequences:
+    def _encode(self, encoder: BaseEncoder, texts: list[str]) -> Sequences:
         room = min(self._settings.max_tokens, encoder.max_tokens) - MARKER_TOKENS
         return encoder.marked([ids[:room] for ids in encoder.tokenize(texts)])
 
@@ -157,7 +178,7 @@ class IronySystem(SingleAuthorSystem):
             self._links[slot] = Link(*read_arrays(self._context.file(slot))["link"])
         return self._links[slot]
 
-    def _for_inference(self, encoder: Encoder) -> TweetClassifier:
+    def _for_inference(self, encoder: BaseEncoder) -> TweetClassifier:
         load_weights(head := ExactLinear(encoder.hidden_size, 1), self._head_file)
         stack = encoder.whole().for_inference(self._hardware)
         return self._hardware.place(TweetClassifier(stack, head)).eval()
@@ -167,13 +188,13 @@ class IronySystem(SingleAuthorSystem):
         return self._context.task.class_names.index(self._settings.positive_label)
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def _encoder(self) -> BaseEncoder:
         if self._context.metadata.get("emoji") != emoji_digest():
             raise ModelError(
                 f"{self._context.folder}: emoji have other names than in training, so the answers "
                 "would drift; install the emoji release that the model's manifest.json names"
             )
-        return self._store.load(self._context.metadata, is_adapted=True)
+        return self._store.load(self._context.metadata, True, self._hardware)
 
     @cached_property
     def _model(self) -> TweetClassifier:

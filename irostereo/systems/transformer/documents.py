@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor
 
 from irostereo.data.authors import Author
-from irostereo.nn.encoder import Encoder
+from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.nn.hardware import Hardware, token_batch
 from irostereo.nn.stack import Sequences, Stack
 from irostereo.store import replacing
@@ -33,12 +34,20 @@ class Document:
     """A longer one that starts with the same passages, and whose trunk outputs it shares."""
 
 
+class _InHand(threading.local):
+    """What a thread has worked out for its latest document, which every member asks for."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[Document, Sequences] = {}
+        self.means: dict[Document, Tensor] = {}
+
+
 class Reader:
     """Turns authors into what the members read. In training it remembers them."""
 
     def __init__(
         self,
-        encoder: Encoder,
+        encoder: BaseEncoder,
         settings: TransformerSettings,
         hardware: Hardware,
         context: Context,
@@ -59,7 +68,7 @@ class Reader:
         self._documents: dict[Author, list[Document]] = {}
         self._first_read: dict[str, Document] = {}
         self._means: dict[Document, Tensor] = {}
-        self._latest: tuple[Document, Sequences] | None = None
+        self._in_hand = _InHand()
 
     def documents(self, author: Author) -> list[Document]:
         if author in self._documents:
@@ -104,9 +113,9 @@ class Reader:
 
     def inputs(self, document: Document) -> Sequences:
         """What a member's top reads: the trunk's output, or token ids where there is no trunk."""
-        if self._latest is None or self._latest[0] is not document:
-            self._latest = document, self._through_trunk(document.tokens)
-        return self._latest[1]
+        if document not in self._in_hand.inputs:
+            self._in_hand.inputs = {document: self._through_trunk(document.tokens)}
+        return self._in_hand.inputs[document]
 
     def opening(self, document: Document) -> Sequences:
         """The token ids that the CNN reads: the first passages that fit, and at least one."""
@@ -132,13 +141,13 @@ class Reader:
         """The trunk's mean output for each passage: all that a member without a top reads."""
         if document.whole:
             return self.means(document.whole)[: len(document.sizes)]
-        if document not in self._means:
-            if not self._keeps_all:
-                self._means.clear()
-            self._means[document] = self._cached_means(document).to(
+        known = self._means if self._keeps_all else self._in_hand.means
+        if document not in known:
+            self._in_hand.means.clear()
+            known[document] = self._cached_means(document).to(
                 self._hardware.device, self._hardware.dtype
             )
-        return self._means[document]
+        return known[document]
 
     def _cut(self, tweets: Sequence[str], **changes: object) -> list[Document]:
         settings = self._segments.model_copy(update=changes)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from irostereo.nn.encoder import Encoder
+from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.nn.hardware import Hardware
+from irostereo.nn.packed import pack_linears
 from irostereo.nn.stack import Stack
 from irostereo.nn.weights import load_weights
 from irostereo.store import read_arrays
@@ -48,7 +49,11 @@ class Loader:
     """Makes new networks and loads trained ones."""
 
     def __init__(
-        self, encoder: Encoder, settings: TransformerSettings, context: Context, hardware: Hardware
+        self,
+        encoder: BaseEncoder,
+        settings: TransformerSettings,
+        context: Context,
+        hardware: Hardware,
     ) -> None:
         self._encoder = encoder
         self._settings = settings
@@ -76,6 +81,10 @@ class Loader:
                 weight.data = weight.data.flip(0)
         if top:
             top.for_inference(self._hardware)
+        if self._hardware.is_int8:
+            # For the CNN it reads every token, which then counts beside the trunk.
+            classifier.dense.to(self._hardware.dtype)
+            pack_linears(classifier, self._hardware)
         return classifier
 
     def groups(self, slots: Sequence[Slot]) -> list[list[Slot]]:

@@ -62,7 +62,7 @@ class SegmentClassifier(nn.Module):
 
     def features(self, vectors: Tensor) -> Tensor:
         """The head's hidden layer, for passages or for tokens."""
-        weight = self.dense.weight
+        weight = self.output.weight
         vectors = vectors.to(weight.device)
         if not torch.is_autocast_enabled(weight.device.type):
             vectors = vectors.to(weight.dtype)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import torch
@@ -10,10 +10,9 @@ import torch
 from irostereo.classical.calibration import softmax, to_logits
 from irostereo.data.authors import Author
 from irostereo.data.external import ExternalData
-from irostereo.nn.encoder import Encoder, classification_head
-from irostereo.nn.encoder_store import EncoderStore
+from irostereo.nn.base_encoder import BaseEncoder
+from irostereo.nn.encoder_store import EncoderStore, for_frozen_encoder
 from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory
-from irostereo.nn.hub import locate_encoder
 from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
@@ -46,6 +45,8 @@ class TransformerSystem(System):
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
+        if context.mode == "predict" and settings.frozen_layers in ("all", settings.layers):
+            self._hardware = for_frozen_encoder(self._hardware, context.metadata)
         self._store = EncoderStore(context.folder, settings, SCHEMES[settings.scheme])
 
     @property
@@ -116,23 +117,34 @@ class TransformerSystem(System):
         advance: Advance,
         explain: bool = False,
     ) -> list[Outputs]:
-        documents = [self._reader.documents(author) for author in authors]
+        documents = cache(self._reader.documents)
         sources = sources_of(slots)
         by_tweet = self._settings.segments.encode == "tweet"
+
+        def judge(
+            author: Author, members: LoadedSources, wanted: Sequence[Slot], explains: bool
+        ) -> Outputs:
+            outputs = Outputs.join(
+                [
+                    self._judge(block, members, wanted, explains and by_tweet)
+                    for block in documents(author)
+                ]
+            )
+            if by_tweet or not explains:
+                return outputs
+            # Segments run across tweets, so one member reads each tweet again, alone.
+            alone = self._reader.by_tweet(author.tweets)
+            again = Outputs.join(
+                [self._judge(block, members, sources[:1], True) for block in alone]
+            )
+            return outputs._replace(attributions=again.attributions)
+
         outputs = [Outputs({}) for _ in authors]
         groups = self._loader.groups(slots)
         for wanted, members in zip(groups, self._loader.in_turn(groups), strict=True):
             explains = explain and wanted is groups[0]
-            for at, blocks in enumerate(documents):
-                segments, attributions, *_ = Outputs.join(
-                    [self._judge(block, members, wanted, explains and by_tweet) for block in blocks]
-                )
-                if explains and not by_tweet:
-                    # Segments run across tweets, so one member reads each tweet again, alone.
-                    alone = self._reader.by_tweet(authors[at].tweets)
-                    attributions = Outputs.join(
-                        [self._judge(block, members, sources[:1], True) for block in alone]
-                    ).attributions
+            work = partial(judge, members=members, wanted=wanted, explains=explains)
+            for at, (segments, attributions, *_) in enumerate(self._hardware.map(work, authors)):
                 earlier = outputs[at]
                 outputs[at] = Outputs(
                     earlier.segments | segments, attributions if explains else earlier.attributions
@@ -151,8 +163,9 @@ class TransformerSystem(System):
         """The mean of the passages' vectors."""
         source, means = source_of(slot), []
         for members in self._loader.in_turn([[source]]):
-            for author in authors:
-                means.append(self._vectors(members[source].classifier, author).mean(axis=0))
+            read = partial(self._vectors, members[source].classifier)
+            for vectors in self._hardware.map(read, authors):
+                means.append(vectors.mean(axis=0))
                 advance(1 / len(authors))
         return np.stack(means)
 
@@ -195,7 +208,7 @@ class TransformerSystem(System):
         by_tweet = torch.stack(attributions).mean(dim=0).split(list(document.parts))
         return Outputs(shares, torch.stack([parts.mean(dim=0) for parts in by_tweet]).cpu().numpy())
 
-    def _tune(self, encoder: Encoder, data: ExternalData, advance: Advance) -> Metadata:
+    def _tune(self, encoder: BaseEncoder, data: ExternalData, advance: Advance) -> Metadata:
         """Tunes `encoder` in place, and saves the classifier that was trained with it."""
         settings, context, hardware = self._settings, self._context, self._hardware
         whole, rank = encoder.whole(), settings.external.rank
@@ -234,7 +247,7 @@ class TransformerSystem(System):
         )
         if not (settings.keep_head and fits):
             return {}
-        return classification_head(locate_encoder(settings.encoder)[0])
+        return self._store.classification_head()
 
     @cached_property
     def _starting_head(self) -> Head:
@@ -244,10 +257,10 @@ class TransformerSystem(System):
         return in_class_order(head, context.task, settings.external.positive_label)
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def _encoder(self) -> BaseEncoder:
         metadata = self._context.metadata
         is_adapted = "external_texts" in metadata and self._settings.external.rank != "all"
-        return self._store.load(metadata, is_adapted)
+        return self._store.load(metadata, is_adapted, self._hardware)
 
     @cached_property
     def _loader(self) -> Loader:

@@ -1,0 +1,60 @@
+"""A frozen RoBERTa read straight from its files: importing transformers takes two seconds."""
+
+import json
+from pathlib import Path
+
+import safetensors.torch
+from safetensors import SafetensorError
+from tokenizers import Tokenizer
+
+from irostereo.errors import ModelError
+from irostereo.nn.adapter import Adapter
+from irostereo.nn.base_encoder import BaseEncoder
+from irostereo.nn.int8_stack import Int8Stack, Weights
+from irostereo.nn.settings import EncoderSettings
+from irostereo.nn.stack import Stack
+from irostereo.nn.threads import on_each_core
+
+MEASURED = ("distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",)
+"""Encoders differ in what rounding costs them, so only these are run in int8."""
+FILES = ("model.safetensors", "tokenizer.json")
+
+
+class Int8Encoder(BaseEncoder):
+    """For prediction alone."""
+
+    def __init__(self, folder: Path, settings: EncoderSettings, adapter: Adapter | None) -> None:
+        try:
+            config = json.loads((folder / "config.json").read_bytes())
+            self._tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
+            # Mapped, so that unused layers and words are never read.
+            saved = safetensors.torch.load_file(folder / "model.safetensors")
+        except (OSError, ValueError, SafetensorError) as error:
+            raise ModelError(f"{folder}: cannot be loaded as an encoder: {error}") from error
+        self._tokenizer.encode_special_tokens = True
+        self._markers = [config["bos_token_id"], config["eos_token_id"]]
+        self.hidden_size = config["hidden_size"]
+        self.max_tokens = config["max_position_embeddings"] - config["pad_token_id"] - 1
+
+        def section(prefix: str) -> Weights:
+            return {name.partition(prefix)[2]: saved[name] for name in saved if prefix in name}
+
+        def layer(number: int) -> Weights:
+            return {
+                name: weight + adapter.change(f"{number}.{name}", weight) if adapter else weight
+                for name, weight in section(f"encoder.layer.{number}.").items()
+            }
+
+        def stack(count: int) -> Stack:
+            return Int8Stack(section("embeddings."), map(layer, range(count)), config)
+
+        count = config["num_hidden_layers"] if settings.layers == "all" else settings.layers
+        # On one thread, so that the number of cores cannot change how a weight is rounded.
+        (self._stack,) = on_each_core(stack, [count])
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        encoded = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [encoding.ids for encoding in encoded]
+
+    def whole(self) -> Stack:
+        return self._stack
