@@ -33,6 +33,9 @@ class Int8Stack(Stack):
         self._embeddings = embeddings
         self._config = config
         self._layers = []
+        # Once it has freed so large a block, glibc keeps memory between batches. Otherwise it
+        # gives it back each time, and faulting it in again takes a tenth of the run.
+        torch.empty(31 * 2**20, dtype=torch.uint8)
         usual = _usual_passages(config)
         hidden = self._embed(usual)
         for weights in layers:
