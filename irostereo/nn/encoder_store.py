@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 from torch import Tensor
 
 from irostereo.errors import ModelError
+from irostereo.nn import int8
 from irostereo.nn.adapter import Adapter, save_adapter
 from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.nn.hardware import Hardware
 from irostereo.nn.hub import fetch_encoder, locate_encoder
-from irostereo.nn.int8_encoder import FILES, MEASURED, Int8Encoder
+from irostereo.nn.lean_encoder import FILES, MEASURED, LeanEncoder
+from irostereo.nn.packed import can_pack
 from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Stack
 from irostereo.progress import log
@@ -23,9 +25,11 @@ if TYPE_CHECKING:
 
 
 def for_frozen_encoder(hardware: Hardware, metadata: Mapping[str, str | float]) -> Hardware:
-    """To predict with an encoder that no member tunes further: in int8, where that is sound."""
+    """To predict with an encoder that no member tunes further."""
     is_measured = metadata.get("encoder_in") == "hub" and metadata["encoder"] in MEASURED
-    return replace(hardware, is_int8=hardware.has_int8 and is_measured)
+    if is_measured and hardware.is_automatic and can_pack(hardware):
+        return replace(hardware, is_lean=True, is_int8=int8.is_usable())
+    return hardware
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,8 @@ class EncoderStore:
         folder = fetch_encoder(str(metadata["encoder"])) if on_hub else self.folder / "encoder"
         adapter = Adapter(self._adapter) if is_adapted else None
         encoder: BaseEncoder
-        if hardware.is_int8 and all((folder / name).exists() for name in FILES):
-            encoder = Int8Encoder(folder, self.settings, adapter)
+        if hardware.is_lean and all((folder / name).exists() for name in FILES):
+            encoder = LeanEncoder(folder, self.settings, adapter, hardware.is_int8)
         else:
             encoder = self._by_transformers(folder)
             if adapter:
@@ -96,7 +100,7 @@ class EncoderStore:
         return encoder
 
     def _by_transformers(self, folder: Path) -> "Encoder":
-        from irostereo.nn.encoder import Encoder  # takes two seconds, which int8 is spared
+        from irostereo.nn.encoder import Encoder  # takes two seconds, which a lean one is spared
 
         return Encoder(folder, self.settings)
 

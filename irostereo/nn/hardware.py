@@ -14,7 +14,6 @@ import joblib
 import torch
 
 from irostereo.errors import DeviceError
-from irostereo.nn import int8
 from irostereo.nn.threads import Item, on_each_core
 from irostereo.progress import log
 
@@ -37,10 +36,12 @@ class Hardware:
     name: str
     has_onednn: bool = False
     """Whether oneDNN has fast products for this device and precision."""
-    has_int8: bool = False
-    """Whether it has them for int8, and no other precision was asked for."""
+    is_automatic: bool = False
+    """Whether it is a CPU for which no precision was asked."""
+    is_lean: bool = False
+    """Whether a `LeanEncoder` runs on it, with an author on each core."""
     is_int8: bool = False
-    """Whether the encoder runs in int8. `dtype` is then that of the heads."""
+    """Whether that runs in int8. `dtype` is then that of the heads."""
 
     def __str__(self) -> str:
         precision = next(name for name, dtype in _PRECISIONS.items() if dtype == self.dtype)
@@ -50,8 +51,8 @@ class Hardware:
         return module.to(self.device)
 
     def map(self, work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        """In int8, much of the time goes to operations that are too small to split among cores."""
-        return on_each_core(work, items) if self.is_int8 else map(work, items)
+        """Many of a lean encoder's operations are too small to split among cores."""
+        return on_each_core(work, items) if self.is_lean else map(work, items)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
@@ -171,7 +172,7 @@ def _cpu(remark: str = "") -> Hardware:
         dtype,
         name,
         has_onednn=has_onednn and dtype in (fastest, torch.float32),
-        has_int8=has_onednn and _wanted_precision() == "auto" and int8.has_operators(),
+        is_automatic=_wanted_precision() == "auto",
     )
 
 

@@ -1,6 +1,6 @@
-"""Linear layers that multiply in 8-bit integers, for inference on x86 CPUs.
+"""Linear layers that multiply in 8-bit integers, for inference on x86 CPUs with VNNI.
 
-With VNNI instructions that is twice as fast as bf16, and four times as fast as fp32. The two
+That is twice as fast as bf16, and four times as fast as fp32. The two
 operators are those that `torch.compile` emits for a quantised model.
 """
 
@@ -12,15 +12,12 @@ from torch import Tensor
 
 # oneDNN suits the layout to this number of rows; any other works too.
 _USUAL_ROWS = 512
+_OPERATORS = ("qlinear_prepack", "qlinear_pointwise")
 _LARGEST_INPUT = 255
+_LARGEST_WEIGHT = 127
 _TINY = 1e-12
 # Added to a small fp32 number, it leaves that number, rounded, in the lowest byte.
 _ROUNDER = 1.5 * 2**23
-
-
-def has_operators() -> bool:
-    """They are not public, so a later torch may lack them."""
-    return all(hasattr(torch.ops.onednn, name) for name in ("qlinear_prepack", "qlinear_pointwise"))
 
 
 class _Product:
@@ -41,12 +38,15 @@ class _Product:
 
 
 @cache
-def _largest_weight() -> int:
-    """Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights fit."""
+def is_usable() -> bool:
+    """Without VNNI, pairs of products saturate in 16 bits, and 7-bit numbers are too coarse."""
+    # The operators are not public, so a later torch may lack them.
+    if not all(hasattr(torch.ops.onednn, operator) for operator in _OPERATORS):
+        return False
     size = 256
-    inputs = torch.full((size, size), _LARGEST_INPUT, dtype=torch.uint8)
-    sums = _Product(torch.full((size, size), 127), torch.ones(size))(inputs)
-    return 127 if (sums == size * _LARGEST_INPUT * 127).all() else 64
+    product = _Product(torch.full((size, size), _LARGEST_WEIGHT), torch.ones(size))
+    sums = product(torch.full((size, size), _LARGEST_INPUT, dtype=torch.uint8))
+    return bool((sums == size * _LARGEST_INPUT * _LARGEST_WEIGHT).all())
 
 
 class Int8Linear:
@@ -70,7 +70,7 @@ class Int8Linear:
         self._zero = 128 if floor is None else 0
         self._rounder = torch.full_like(mean, _ROUNDER + self._zero)
         levels = weight / self._scale
-        steps = _largest(levels) / _largest_weight()
+        steps = _largest(levels) / _LARGEST_WEIGHT
         levels.div_(steps).round_()
         self._product = _Product(levels, steps[:, 0], self._zero)
         # The mean input gets its exact output, whatever rounding did to the weights.

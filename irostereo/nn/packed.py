@@ -5,8 +5,6 @@ weights out anew for every product. The two operators here are those that `torch
 compiling would need a C++ compiler at run time.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
@@ -20,10 +18,10 @@ _OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 class PackedLinear(nn.Module):
     """Stands in for a trained `nn.Linear`."""
 
-    def __init__(self, linear: Any) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
-        self._bias = linear.bias.detach()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS)
+        self._bias = bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
@@ -32,11 +30,16 @@ class PackedLinear(nn.Module):
         return outputs
 
 
+def can_pack(hardware: Hardware) -> bool:
+    # The operators are not public, so a later torch may lack them.
+    return hardware.has_onednn and all(hasattr(torch.ops.mkldnn, name) for name in _OPERATORS)
+
+
 def pack_linears(module: Module, hardware: Hardware) -> Module:
     """Changes `module` in place. After that it can be run, but not trained, moved or saved."""
-    # The operators are not public, so a later torch may lack them.
-    if hardware.has_onednn and all(hasattr(torch.ops.mkldnn, operator) for operator in _OPERATORS):
+    if can_pack(hardware):
         # Names only, so that each plain weight is freed as its packed one takes its place.
         for name in [name for name, layer in module.named_modules() if type(layer) is nn.Linear]:
-            module.set_submodule(name, PackedLinear(module.get_submodule(name)))
+            weight, bias = module.get_submodule(name).parameters()
+            module.set_submodule(name, PackedLinear(weight, bias))
     return module

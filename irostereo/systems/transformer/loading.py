@@ -81,7 +81,7 @@ class Loader:
                 weight.data = weight.data.flip(0)
         if top:
             top.for_inference(self._hardware)
-        if self._hardware.is_int8:
+        if self._hardware.is_lean:
             # For the CNN it reads every token, which then counts beside the trunk.
             classifier.dense.to(self._hardware.dtype)
             pack_linears(classifier, self._hardware)

@@ -1,4 +1,4 @@
-"""Prediction in int8, against plain transformers."""
+"""The lean encoder, in int8 and in fp32, against plain transformers."""
 
 import os
 import shutil
@@ -17,16 +17,18 @@ from irostereo.errors import ModelError
 from irostereo.nn import int8
 from irostereo.nn.adapter import Adapter
 from irostereo.nn.encoder import Encoder
+from irostereo.nn.encoder_store import for_frozen_encoder
 from irostereo.nn.hardware import choose_hardware
-from irostereo.nn.int8_encoder import Int8Encoder
+from irostereo.nn.lean_encoder import LeanEncoder
 from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.threads import on_each_core
 from tests import planted
 from tests.test_default import timelines
 
-needs_int8 = pytest.mark.skipif(
-    not choose_hardware.__wrapped__("cpu").has_int8, reason="needs an x86 CPU with AVX2"
-)
+HAS_ONEDNN = choose_hardware.__wrapped__("cpu").has_onednn
+HAS_INT8 = HAS_ONEDNN and int8.is_usable()
+pytestmark = pytest.mark.skipif(not HAS_ONEDNN, reason="needs an x86 CPU with AVX2")
+needs_int8 = pytest.mark.skipif(not HAS_INT8, reason="needs a CPU with VNNI")
 TWO_LAYERS = EncoderSettings(encoder="any", layers=2)
 ADAPTER = planted.ROOT / "models" / "compact" / "en" / "transformer" / "adapter.safetensors"
 
@@ -36,7 +38,7 @@ def real(real_encoder):
     """Ours, and transformers' with the same adapter."""
     plain = Encoder(real_encoder, TWO_LAYERS)
     Adapter(ADAPTER).apply(plain.whole().layers)
-    return Int8Encoder(real_encoder, TWO_LAYERS, Adapter(ADAPTER)), plain
+    return LeanEncoder(real_encoder, TWO_LAYERS, Adapter(ADAPTER), HAS_INT8), plain
 
 
 @pytest.fixture
@@ -63,28 +65,29 @@ def test_a_linear_layer_survives_outliers_and_inputs_unlike_the_usual(floor):
     assert (ours[-1] - plain(inputs)[-1]).norm() < 0.05 * ours[-1].norm()
 
 
-@needs_int8
-@pytest.mark.parametrize("instructions", ["AVX2", "ALL"])
-def test_the_largest_products_do_not_saturate(instructions):
-    code = (
-        "import torch; from irostereo.nn.int8 import Int8Linear; ones = torch.ones(64, 768); "
-        "print(Int8Linear(ones, torch.zeros(64), 0 * ones, floor=0)(ones).mean().item())"
+def test_a_cpu_without_vnni_gives_the_recorded_probabilities(real_encoder):
+    test = "tests/test_released.py::test_a_saved_model_gives_its_recorded_probabilities"
+    names = [f"{test}[models/{name}]" for name in ("compact", "irony")]
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *names],
+        cwd=planted.ROOT,
+        env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"},
+        check=True,
     )
-    variables = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
-    printed = subprocess.check_output([sys.executable, "-c", code], env=variables)
-    assert float(printed) == pytest.approx(768, rel=1e-4)
 
 
-@needs_int8
-def test_the_layers_are_those_of_plain_transformers(encoder):
+@pytest.mark.parametrize(
+    ("in_int8", "limit"), [pytest.param(True, 0.02, marks=needs_int8), (False, 1e-5)]
+)
+def test_the_layers_are_those_of_plain_transformers(encoder, in_int8, limit):
     texts = ["rain", "green river music paper " * 6, "thanks train", "", "cloud train"] * 40
-    ours = Int8Encoder(encoder, EncoderSettings(encoder="toy"), None)
+    ours = LeanEncoder(encoder, EncoderSettings(encoder="toy"), None, in_int8)
     tokens = ours.marked(ours.tokenize(texts))
     plain = transformers.AutoModel.from_pretrained(encoder).requires_grad_(False)
     expected = [plain(ids[None].long())[0][0] for ids in tokens.passages()]
-    assert error(ours.whole()(tokens).values, torch.cat(expected)) < 0.02
+    assert error(ours.whole()(tokens).values, torch.cat(expected)) < limit + 0.005  # bf16
     means = torch.stack([states.mean(dim=0) for states in expected])
-    assert error(ours.whole().means(tokens, 100), means) < 0.02
+    assert error(ours.whole().means(tokens, 100), means) < limit
 
 
 @needs_int8
@@ -98,7 +101,6 @@ def test_the_real_encoder_stays_close_to_fp32_on_any_text(real):
     assert (ours.hidden_size, ours.max_tokens) == (plain.hidden_size, plain.max_tokens)
 
 
-@needs_int8
 @given(st.lists(st.text() | st.sampled_from([" ", "<s>", " <mask> ", "</s>", "rain"])).map("".join))
 def test_the_tokens_are_those_of_transformers(real, text):
     ours, plain = (encoder.marked(encoder.tokenize([text])).values for encoder in real)
@@ -110,10 +112,9 @@ def test_a_damaged_file_is_an_error(name, encoder, tmp_path):
     folder = shutil.copytree(encoder, tmp_path / "copy")
     (folder / name).write_bytes((encoder / name).read_bytes()[:100])
     with pytest.raises(ModelError, match="cannot be loaded as an encoder"):
-        Int8Encoder(folder, TWO_LAYERS, None)
+        LeanEncoder(folder, TWO_LAYERS, None, False)
 
 
-@needs_int8
 @pytest.mark.parametrize("name", ["compact", "irony"])
 def test_neither_other_authors_nor_the_cores_change_an_answer(name, real_encoder, cores):
     authors = dict(list(timelines(planted.SAMPLE).items())[:4])
@@ -138,8 +139,10 @@ def test_a_shipped_model_starts_without_the_slow_imports(name, real_encoder):
 
 def test_a_chosen_precision_and_other_encoders_are_left_alone(monkeypatch, trained):
     assert "int8" not in irostereo.load(trained("irony")).hardware
+    metadata = irostereo.load("irony").manifest.languages["en"].systems["irony"]
+    assert for_frozen_encoder(choose_hardware("cpu"), metadata).is_lean
     monkeypatch.setenv("IROSTEREO_PRECISION", "fp32")
-    assert not choose_hardware.__wrapped__("cpu").has_int8
+    assert not for_frozen_encoder(choose_hardware.__wrapped__("cpu"), metadata).is_lean
 
 
 def test_each_job_has_one_thread_and_idle_cores_help_a_large_one(cores):

@@ -1,4 +1,4 @@
-"""RoBERTa's frozen layers for prediction on a CPU: in int8, and without padding."""
+"""RoBERTa's frozen layers for prediction on a CPU: in int8 or fp32, without padding."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping
@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from irostereo.nn.int8 import Int8Linear
+from irostereo.nn.packed import PackedLinear
 from irostereo.nn.stack import Sequences, Stack
 from irostereo.nn.threads import on_each_core
 
@@ -25,10 +26,12 @@ _LOWEST_GELU = -0.17
 _USUAL_LENGTHS = (6, 14, 22, 30, 46, 62, 62)
 
 
-class Int8Stack(Stack):
+class LeanStack(Stack):
     """From token ids to the last layer's output."""
 
-    def __init__(self, embeddings: Weights, layers: Iterable[Weights], config: Config) -> None:
+    def __init__(
+        self, embeddings: Weights, layers: Iterable[Weights], config: Config, in_int8: bool
+    ) -> None:
         super().__init__()
         self._embeddings = embeddings
         self._config = config
@@ -39,14 +42,14 @@ class Int8Stack(Stack):
         usual = _usual_passages(config)
         hidden = self._embed(usual)
         for weights in layers:
-            self._layers.append(layer := _Layer(weights, config))
+            self._layers.append(layer := _Layer(weights, config, in_int8))
             hidden = layer(hidden, usual.lengths)
 
     def forward(self, inputs: Sequences, last_layers: int = 1) -> Sequences:
         return self.in_batches(inputs, _BATCH_TOKENS, last_layers)
 
     def in_batches(self, inputs: Sequences, batch_tokens: int, last_layers: int = 1) -> Sequences:
-        """In bf16, which halves a long timeline's memory and adds little to the rounding."""
+        """In bf16, which halves a long timeline's memory and is what training saw."""
         assert last_layers == 1
         return Sequences.join(
             self._by_passage(inputs, lambda states: states.values.bfloat16().split(states.lengths))
@@ -83,12 +86,13 @@ class Int8Stack(Stack):
 
 
 class _Layer:
-    """Its first input is taken as the usual one: each linear layer is rounded to suit it."""
+    """Its first input is taken as the usual one, which the rounding to int8 is made to suit."""
 
-    def __init__(self, weights: Weights, config: Config) -> None:
+    def __init__(self, weights: Weights, config: Config, in_int8: bool) -> None:
         self._config = config
+        self._in_int8 = in_int8
         self._weights = dict(weights)
-        self._linears: dict[str, Int8Linear] = {}
+        self._linears: dict[str, Callable[[Tensor], Tensor]] = {}
         for kind in ("weight", "bias"):
             names = (f"attention.self.{role}.{kind}" for role in ("query", "key", "value"))
             self._weights[f"attention.self.{kind}"] = torch.cat([*map(self._weights.pop, names)])
@@ -119,7 +123,11 @@ class _Layer:
         if name not in self._linears:
             weight, bias = (self._weights.pop(f"{name}.{kind}") for kind in ("weight", "bias"))
             floor = _LOWEST_GELU if name == "output.dense" else None
-            self._linears[name] = Int8Linear(weight, bias, inputs, floor)
+            self._linears[name] = (
+                Int8Linear(weight, bias, inputs, floor)
+                if self._in_int8
+                else PackedLinear(weight, bias)
+            )
         return self._linears[name](inputs)
 
 

@@ -10,20 +10,22 @@ from tokenizers import Tokenizer
 from irostereo.errors import ModelError
 from irostereo.nn.adapter import Adapter
 from irostereo.nn.base_encoder import BaseEncoder
-from irostereo.nn.int8_stack import Int8Stack, Weights
+from irostereo.nn.lean_stack import LeanStack, Weights
 from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Stack
 from irostereo.nn.threads import on_each_core
 
 MEASURED = ("distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",)
-"""Encoders differ in what rounding costs them, so only these are run in int8."""
+"""Only these run lean: int8 costs some encoders more, and transformers amends some tokenizers."""
 FILES = ("model.safetensors", "tokenizer.json")
 
 
-class Int8Encoder(BaseEncoder):
+class LeanEncoder(BaseEncoder):
     """For prediction alone."""
 
-    def __init__(self, folder: Path, settings: EncoderSettings, adapter: Adapter | None) -> None:
+    def __init__(
+        self, folder: Path, settings: EncoderSettings, adapter: Adapter | None, in_int8: bool
+    ) -> None:
         try:
             config = json.loads((folder / "config.json").read_bytes())
             self._tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
@@ -46,7 +48,7 @@ class Int8Encoder(BaseEncoder):
             }
 
         def stack(count: int) -> Stack:
-            return Int8Stack(section("embeddings."), map(layer, range(count)), config)
+            return LeanStack(section("embeddings."), map(layer, range(count)), config, in_int8)
 
         count = config["num_hidden_layers"] if settings.layers == "all" else settings.layers
         # On one thread, so that the number of cores cannot change how a weight is rounded.
