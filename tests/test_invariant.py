@@ -2,6 +2,9 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -13,10 +16,13 @@ from irostereo.classical.splits import stratified_parts
 from irostereo.data.authors import Author
 from irostereo.data.task import Task
 from irostereo.errors import DataError
+from irostereo.nn.loop import fit
 from irostereo.systems.invariant import tokens
-from irostereo.systems.invariant.settings import WordVectors
+from irostereo.systems.invariant.networks import BaseUserEncoder, DiscriminativeUserEncoder
+from irostereo.systems.invariant.settings import UserEncoder, WordVectors
+from irostereo.systems.invariant.stages import Stages
 from irostereo.systems.invariant.tokens import hashed
-from irostereo.systems.invariant.word_vectors import word_table
+from irostereo.systems.invariant.word_vectors import whitened, word_table
 from irostereo.training.shift import shift_auc
 from tests import planted
 
@@ -38,12 +44,12 @@ def test_a_regrown_forest_equals_a_new_one_for_each_feature(rows):
     is_second = np.arange(rows) % 3 == 0
     features = np.maximum(rng.normal(size=(rows, 6)) + np.outer(is_second, np.arange(6) / 3), 0)
     features[:, 0] = 0
-    fit = stratified_parts(is_second, 2, 7) == 0
+    half = stratified_parts(is_second, 2, 7) == 0
     expected = []
     for column in features.T[:, :, None]:
         forest = RandomForestClassifier(10, min_samples_leaf=0.05, random_state=7)
-        guesses = forest.fit(column[fit], is_second[fit]).predict_proba(column[~fit])
-        expected.append(roc_auc_score(is_second[~fit], guesses[:, 1]))
+        guesses = forest.fit(column[half], is_second[half]).predict_proba(column[~half])
+        expected.append(roc_auc_score(is_second[~half], guesses[:, 1]))
     assert single_feature_aucs(features, is_second, 7) == pytest.approx(expected)
 
 
@@ -146,3 +152,78 @@ def test_trained_vectors_leave_out_a_word_that_one_author_alone_uses():
     timelines = [["rain secret secret secret"] * 3, ["rain table"] * 3, ["table"] * 3]
     vocabulary, _ = word_table(WordVectors(size=4, epochs=1), timelines, seed=0)
     assert set(vocabulary) == set(hashed(["rain", "table"]))
+
+
+@given(st.integers(0, 1000))
+def test_whitened_vectors_are_uncorrelated_in_running_text(seed):
+    rng = np.random.default_rng(seed)
+    vectors = rng.normal(size=(50, 4)) @ (np.eye(4) + 1) + 3
+    counts = rng.integers(0, 30, 50)
+    text = np.repeat(whitened(vectors, counts), counts, axis=0)
+    assert text.mean(axis=0) == pytest.approx(np.zeros(4), abs=0.01)
+    assert np.cov(text.T, bias=True) == pytest.approx(np.eye(4), abs=0.02)
+
+
+def test_whitening_survives_words_that_are_all_unused_or_alike():
+    assert np.isfinite(whitened(np.eye(3), np.zeros(3))).all()
+    assert np.isfinite(whitened(np.ones((1, 3)), np.ones(1))).all()
+
+
+def small_user_encoder(skip):
+    torch.manual_seed(0)
+    sizes = UserEncoder(filters=16, width=2, size=8, skip=skip)
+    return BaseUserEncoder(3, 2, sizes).eval().requires_grad_(False), sizes
+
+
+@given(st.floats(0.05, 0.95))
+def test_the_skipped_features_get_their_share_and_pass_a_new_due_unchanged(skip):
+    encoder, sizes = small_user_encoder(skip)
+    timelines = list(torch.randn(20, 6, 3) + 5 * torch.randn(20, 1, 3))
+    encoder.balance(timelines)
+    users = torch.stack([encoder.user_vector(timeline) for timeline in timelines])
+    variances = users.var(dim=0)
+    assert float(variances[8:].sum() / variances.sum()) == pytest.approx(skip, abs=0.01)
+    assert users.min() < 0
+    assert torch.allclose(DiscriminativeUserEncoder(14, sizes)(users), users)
+
+
+def test_only_a_long_timeline_can_look_monotonous():
+    encoder, _ = small_user_encoder(0.9)
+    short, long = (encoder.user_vector(torch.ones(count, 3))[8:] for count in (1, 96))
+    assert short.tolist() == pytest.approx([0.2] * 3 + [np.log(0.8) / 2] * 3)
+    assert long.tolist() == pytest.approx([0.96] * 3 + [np.log(0.04) / 2] * 3)
+
+
+def test_the_refit_learns_from_dev_but_keeps_it_the_second_distribution(
+    dataset, unseen, encoder, tmp_path, monkeypatch
+):
+    seen, train_due = [], Stages.train_due
+
+    def watched(stages, encoding, authors, is_second):
+        seen.append({(author.id, side) for author, side in zip(authors, is_second, strict=True)})
+        return train_due(stages, encoding, authors, is_second)
+
+    monkeypatch.setattr(Stages, "train_due", watched)
+    changes = planted.toy("invariant", encoder)
+    model = irostereo.train(dataset, tmp_path, recipe="invariant", dev=unseen, settings=changes)
+    dev = planted.truth_of(unseen)
+    assert len(seen) == 2
+    assert all(side == (author in dev) for pairs in seen for author, side in pairs)
+    assert "en/invariant/refit-w2v-syn-masked.safetensors" in model.manifest.files
+    assert {answer.id: answer.label for answer in model.predict(unseen)} == dev
+
+
+def test_tweet_encoders_learn_from_a_sample_of_each_timeline(dataset, encoder, monkeypatch):
+    counts = []
+
+    def watched(*arguments, examples, **options):
+        counts.append(len(examples(0)))
+        return fit(*arguments, examples=examples, **options)
+
+    monkeypatch.setattr("irostereo.systems.invariant.stages.fit", watched)
+    changes = {"members": {"w2v-syn-bue": 1}, "refit": False, "tweets_per_author": 2}
+    irostereo.train(
+        dataset, recipe="invariant", settings=planted.toy("invariant", encoder) | changes
+    )
+    tweets, authors = counts[:2]
+    assert tweets == 2 * authors

@@ -13,6 +13,7 @@ from irostereo.store import Array
 from irostereo.systems.invariant.settings import UserEncoder
 
 _PADDING, _UNKNOWN = 0, 1
+_PRIOR_TWEETS = 4
 
 
 class TweetEncoder(nn.Module):
@@ -93,16 +94,24 @@ class CharacterEncoder(TweetEncoder):
 
 
 class BaseUserEncoder(nn.Module):
-    """BUE: a convolution along the timeline, then the user encoding layer."""
+    """BUE: a convolution along the timeline, then the user encoding layer.
+
+    Training leaves that layer with little but what tells the known bots and people apart. So with
+    `skip`, the user vector also has each tweet feature's own mean and spread.
+    """
 
     centre: Tensor
     spread: Tensor
+    gain: Tensor
 
     def __init__(self, inputs: int, classes: int, settings: UserEncoder) -> None:
         super().__init__()
         self.width = settings.width
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
+        self.skip = settings.skip
+        if self.skip:
+            self.register_buffer("gain", torch.ones(1))
         self.input_dropout = nn.Dropout(settings.input_dropout)
         self.dropout = nn.Dropout(settings.dropout)
         # A linear layer over unfolded windows: timelines of any lengths share one multiplication.
@@ -113,7 +122,7 @@ class BaseUserEncoder(nn.Module):
     def forward(self, timelines: Sequence[Tensor]) -> Tensor:
         windows = []
         for timeline in timelines:
-            tweets = (timeline.to(self.centre) - self.centre) / self.spread
+            tweets = self._standardised(timeline)
             # Whole features are dropped, since the mean would undo dropping single values.
             tweets = tweets * self.input_dropout(torch.ones_like(self.centre))
             # A timeline shorter than the filter is repeated to fill it.
@@ -135,19 +144,42 @@ class BaseUserEncoder(nn.Module):
         )
         return torch.relu(self.encoding(self.dropout(pooled)))
 
+    def user_vector(self, timeline: Tensor) -> Tensor:
+        learnt = self.forward([timeline])[0].float()
+        return torch.cat([self.gain * learnt, self._moments(timeline)]) if self.skip else learnt
+
+    def balance(self, timelines: Sequence[Tensor]) -> None:
+        """Scales the learnt part, to leave the rest the share `skip` of these users' variance."""
+        self.gain.fill_(1)
+        variances = torch.stack(list(map(self.user_vector, timelines))).var(dim=0, correction=0)
+        size = self.encoding.out_features
+        learnt, skipped = variances[:size].sum() + 1e-4, variances[size:].sum() + 1e-4
+        self.gain *= (skipped / learnt * (1 - self.skip) / self.skip).sqrt()
+
+    def _moments(self, timeline: Tensor) -> Tensor:
+        variance, mean = torch.var_mean(self._standardised(timeline), dim=0, correction=0)
+        # A few imagined average tweets keep a short timeline from looking monotonous or extreme.
+        own = len(timeline) / (len(timeline) + _PRIOR_TWEETS)
+        return torch.cat([own * mean, (own * variance + 1 - own).log() / 2])
+
+    def _standardised(self, timeline: Tensor) -> Tensor:
+        return (timeline.to(self.centre) - self.centre) / self.spread
+
 
 class DiscriminativeUserEncoder(nn.Module):
     """DUE: starts as the identity, and learns to show which distribution a user is from."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, settings: UserEncoder) -> None:
         super().__init__()
+        # Skipped features can be negative, and must come through.
+        self.activation = nn.Identity() if settings.skip else nn.ReLU()
         self.encoding = ExactLinear(size, size)
         nn.init.eye_(self.encoding.weight)
         nn.init.zeros_(self.encoding.bias)
         self.output = ExactLinear(size, 2)
 
     def forward(self, users: Tensor) -> Tensor:
-        return torch.relu(self.encoding(users))
+        return torch.as_tensor(self.activation(self.encoding(users)))
 
     def losses(self, users: Tensor, is_second: Tensor) -> Tensor:
         """The paper's distribution loss plus its user loss."""

@@ -17,6 +17,7 @@ class WordVectors(Settings):
     size: PositiveInt = 128
     epochs: PositiveInt = 5
     min_count: PositiveInt = 3
+    whiten: bool = False
 
 
 class UserEncoder(Settings):
@@ -28,6 +29,7 @@ class UserEncoder(Settings):
     dropout: Share = 0.5
     input_dropout: Share = 0.3
     sampled_tweets: PositiveInt = 40
+    skip: Annotated[float, Field(ge=0, lt=1)] = 0.0
     training: Stage = Stage(optimizer="adam", learning_rate=5e-4, batch_size=32, epochs=12)
 
 
@@ -46,6 +48,7 @@ class InvariantSettings(SystemSettings):
     tweet_training: Stage = Stage(
         optimizer="adam", learning_rate=3e-3, batch_size=256, epochs=2, warmup_epochs=0.1
     )
+    tweets_per_author: PositiveInt | Literal["all"] = "all"
     bue: UserEncoder = UserEncoder()
     due: Stage = Stage(optimizer="adam", learning_rate=1e-3, batch_size=32, epochs=20)
     threshold: Annotated[float, Field(gt=0.5, le=1)] = 0.65
@@ -62,6 +65,10 @@ class InvariantSettings(SystemSettings):
 
     def adapts(self) -> bool:
         return any(not member.endswith("-bue") for member in self.members)
+
+    def flattens_probabilities(self) -> bool:
+        # An author unlike all training ones gets margins near the SVM's biases.
+        return True
 
     def search_space(self) -> Space:
         return {

@@ -19,7 +19,7 @@ from irostereo.nn.settings import Stage
 from irostereo.nn.weights import load_weights, save_weights
 from irostereo.progress import Epoch, Progress, log
 from irostereo.store import Array, read_arrays
-from irostereo.systems.base import Context, Labelled, Slot
+from irostereo.systems.base import REFIT, Context, Labelled, Slot
 from irostereo.systems.invariant import networks
 from irostereo.systems.invariant.settings import InvariantSettings
 from irostereo.systems.invariant.tokens import TokenCache
@@ -47,6 +47,7 @@ class Stages:
         self._context = context
         self._hardware = hardware
         self._fold = fold
+        self._title = "refit" if fold == REFIT else f"fold {fold}"
         self._classes = len(context.task.classes)
         self._networks: dict[str, Any] = {}
         self._tweet_vectors: dict[tuple[str, Author], Tensor] = {}
@@ -58,20 +59,23 @@ class Stages:
         if self._file(name := f"{encoding}-bue").exists():
             return []
         timelines = [self._timeline(encoding, author) for author in train.authors]
-        loss = self._loss(train.truth)
+        settings, loss = self._settings.bue, self._loss(train.truth)
 
         def losses(batch: Sequence[int]) -> Tensor:
-            size = self._settings.bue.sampled_tweets
+            size = settings.sampled_tweets
             samples = [timelines[at][torch.randperm(len(timelines[at]))[:size]] for at in batch]
             return loss(model.output(model(samples)), train.truth[batch])
 
         with seeded(self._seed(name)) as rng:
-            model = networks.BaseUserEncoder(
-                timelines[0].shape[1], self._classes, self._settings.bue
-            )
+            model = networks.BaseUserEncoder(timelines[0].shape[1], self._classes, settings)
             sample = torch.cat([timeline[:20] for timeline in timelines]).float()
             model.centre, model.spread = sample.mean(dim=0), sample.std(dim=0) + 0.01
-            return self._fit(name, model, self._settings.bue.training, len(timelines), losses, rng)
+            history = self._fit(name, model, settings.training, len(timelines), losses, rng)
+        if settings.skip:
+            with torch.no_grad(), self._hardware.autocast():
+                model.balance(timelines)
+        save_weights(model, self._file(name))
+        return history
 
     def train_due(self, encoding: str, authors: Sequence[Author], is_second: Array) -> list[Epoch]:
         if self._file(name := f"{encoding}-due").exists():
@@ -85,8 +89,10 @@ class Stages:
             return model.losses(users[list(batch)], targets[list(batch)])
 
         with seeded(self._seed(name)) as rng:
-            model = networks.DiscriminativeUserEncoder(users.shape[1])
-            return self._fit(name, model, self._settings.due, len(users), losses, rng)
+            model = networks.DiscriminativeUserEncoder(users.shape[1], self._settings.bue)
+            history = self._fit(name, model, self._settings.due, len(users), losses, rng)
+        save_weights(model, self._file(name))
+        return history
 
     def user_vectors(self, encoding: str, user: str, authors: Sequence[Author]) -> Array:
         """One author at a time, so that none can change another's vector."""
@@ -114,10 +120,10 @@ class Stages:
             f"{encoding}-bue",
             lambda: networks.BaseUserEncoder(timeline.shape[1], self._classes, settings),
         )
-        vector: Tensor = base([timeline])[0].float()
+        vector = base.user_vector(timeline)
         if user != "bue":
             vector = self._loaded(
-                f"{encoding}-due", lambda: networks.DiscriminativeUserEncoder(settings.size)
+                f"{encoding}-due", lambda: networks.DiscriminativeUserEncoder(len(vector), settings)
             )(vector)
         return vector
 
@@ -158,8 +164,7 @@ class Stages:
         return kind(vocabulary, self._classes)
 
     def _train_tweet_encoder(self, view: str, train: Labelled) -> None:
-        tweets = [tweet for author in train.authors for tweet in author.tweets]
-        log.info("fold %d: the %s tweet encoder, on %d tweets", self._fold, view, len(tweets))
+        log.info("%s: the %s tweet encoder, on %d authors", self._title, view, len(train.authors))
         with seeded(self._seed(view)) as rng:
             if view == "w2v":
                 vocabulary, vectors = word_table(
@@ -171,18 +176,24 @@ class Stages:
                 model.embedding.weight.data[2:] = torch.from_numpy(vectors)
                 save_weights(model, self._file(view))
                 return
-            symbols = [tweet for author in train.authors for tweet in self._tokens.of(author, view)]
+            samples = [self._sample(self._tokens.of(author, view), rng) for author in train.authors]
+            symbols = [tweet for sample in samples for tweet in sample]
             distinct = [Counts(codes, codes) for codes in map(np.unique, symbols)]
             model = self._new_tweet_encoder(view, frequent_hashes(distinct, min_df=2).hashes)
             # Each tweet is labelled with its author's class.
-            truth = np.repeat(train.truth, [len(author.tweets) for author in train.authors])
+            truth = np.repeat(train.truth, list(map(len, samples)))
             loss = self._loss(truth)
 
             def losses(batch: Sequence[int]) -> Tensor:
                 rows = model.rows([symbols[at] for at in batch]).to(self._hardware.device)
                 return loss(model.get_submodule("output")(model(rows)), truth[batch])
 
-            self._fit(view, model, self._settings.tweet_training, len(tweets), losses, rng)
+            self._fit(view, model, self._settings.tweet_training, len(symbols), losses, rng)
+        save_weights(model, self._file(view))
+
+    def _sample(self, tweets: list[Array], rng: random.Random) -> list[Array]:
+        limit = self._settings.tweets_per_author
+        return tweets if limit == "all" else rng.sample(tweets, min(limit, len(tweets)))
 
     def _fit(
         self,
@@ -193,7 +204,7 @@ class Stages:
         losses: Callable[[Sequence[int]], Tensor],
         rng: random.Random,
     ) -> list[Epoch]:
-        history = fit(
+        return fit(
             self._hardware.place(model),
             stage,
             self._hardware,
@@ -201,10 +212,8 @@ class Stages:
             losses=losses,
             validate=None,
             rng=rng,
-            advance=Progress(f"fold {self._fold}, {name} network"),
+            advance=Progress(f"{self._title}, {name} network"),
         )
-        save_weights(model, self._file(name))
-        return history
 
     def _loaded(self, name: str, blank: Callable[[], Network]) -> Network:
         if name not in self._networks:

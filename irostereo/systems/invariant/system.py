@@ -53,7 +53,6 @@ class InvariantSystem(SingleAuthorSystem):
         stages = self._fold(slot.fold)
         self._stages = {slot.fold: stages}
         history = stages.train_bue(encoding, split.train)
-        kept = np.arange(settings.bue.size)
         if user != "bue":
             authors, is_second = self._two_distributions(split, slot.fold)
             for_masking = (
@@ -65,20 +64,18 @@ class InvariantSystem(SingleAuthorSystem):
             )
             due_history = stages.train_due(encoding, rest, is_second[~for_masking])
             history = history or due_history
-            if user == "masked":
-                vectors = stages.user_vectors(encoding, user, aside)
-                kept = invariant_features(vectors, is_second[for_masking], settings.threshold, seed)
-                log.info(
-                    "%s: %d of %d features are masked",
-                    slot.member,
-                    settings.bue.size - len(kept),
-                    settings.bue.size,
-                )
-        features = stages.user_vectors(encoding, user, split.train.authors)[:, kept]
+        vectors = stages.user_vectors(encoding, user, split.train.authors)
+        size = vectors.shape[1]
+        kept = np.arange(size)
+        if user == "masked":
+            judged = stages.user_vectors(encoding, user, aside)
+            kept = invariant_features(judged, is_second[for_masking], settings.threshold, seed)
+            log.info("%s: %d of %d features are masked", slot.member, size - len(kept), size)
+        features = vectors[:, kept]
         scale = np.sqrt(_TOTAL_VARIANCE / (features.var(axis=0).sum() or 1))
         fitter = Fitter(features * scale, split.train.truth, self._context.task, seed)
         arrays = fitter.rbf_svm(settings.c, settings.gamma)
-        slopes = np.zeros((settings.bue.size, len(self._context.task.classes)))
+        slopes = np.zeros((size, len(self._context.task.classes)))
         slopes[kept] = fitter.linear_likeness(arrays)
         write_arrays(
             self._context.file(slot),
@@ -110,11 +107,14 @@ class InvariantSystem(SingleAuthorSystem):
 
     def _two_distributions(self, split: Split, fold: int) -> tuple[list[Author], Array]:
         """Without a second set, half of the training authors stand in for one."""
-        authors = [*split.train.authors, *split.unlabelled]
-        if split.unlabelled:
-            return authors, np.arange(len(authors)) >= len(split.train.authors)
+        # A refit trains on the dev authors too, but they are still the second distribution.
+        second = set(split.unlabelled)
+        first = [author for author in split.train.authors if author not in second]
+        if first and second:
+            authors = [*first, *split.unlabelled]
+            return authors, np.arange(len(authors)) >= len(first)
         log.info("with neither --dev nor --adapt there is no shift to learn, so little is masked")
-        return authors, stratified_parts(
+        return split.train.authors, stratified_parts(
             split.train.truth, 2, self._context.seed_for("halves", fold)
         ) == 1
 

@@ -7,10 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from irostereo.classical.look_up import look_up
 from irostereo.errors import DataError, RecipeError
 from irostereo.store import Array
 from irostereo.systems.invariant.settings import WordVectors
 from irostereo.systems.invariant.tokens import hashed, words
+
+# Keeps whitening defined where the tweets use few of a file's words, or none.
+_PRIOR_COUNT = 1e-3
 
 
 def check_word_vectors(settings: WordVectors) -> None:
@@ -59,4 +63,20 @@ def word_table(
     keys = [key or "" for key in vectors.index_to_key]
     order = np.array(sorted(range(len(keys)), key=lambda at: keys[at] != keys[at].lower()))
     hashes, first = np.unique(hashed(keys[at].lower() for at in order), return_index=True)
-    return hashes, vectors.vectors[order[first]]
+    table = vectors.vectors[order[first]]
+    if settings.whiten:
+        used = hashed(word for tweets in timelines for tweet in tweets for word in words(tweet))
+        table = whitened(table, np.bincount(look_up(hashes, used)[1], minlength=len(table)))
+    return hashes, table
+
+
+def whitened(vectors: Array, counts: Array) -> Array:
+    """Centred, uncorrelated and of equal variance, in a text that has each word `counts` times.
+
+    Otherwise a few directions, mostly of frequency and topic, make up every distance.
+    """
+    shares = (counts + _PRIOR_COUNT) / (counts + _PRIOR_COUNT).sum()
+    centred = vectors - shares @ vectors
+    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
+    floor = 1e-4 * (variances.max() or 1)
+    return np.asarray(centred @ axes / np.sqrt(variances + floor), dtype=np.float32)
