@@ -53,11 +53,11 @@ def plan_exits(
         shares = whole.shares(choose_members(weights, cheap))
         candidates.append(_Candidate("+".join(cheap), cheap, 1, shares))
     if cut:
-        candidates.append(_Candidate("sample", None, share, cut.shares(voters)))
+        candidates.append(_Candidate("sample", None, share, cut.own_shares(recipe)))
     if not candidates:
         return None
 
-    answers = whole.answers(task, whole.shares(voters))
+    answers = whole.answers(task, whole.own_shares(recipe))
     leads = np.array([lead(candidate.shares) for candidate in candidates])
     agrees = np.array(
         [whole.answers(task, candidate.shares) == answers for candidate in candidates]

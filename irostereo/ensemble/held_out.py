@@ -1,7 +1,7 @@
 """Every member's votes on the authors that it did not train on, and the scores made of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,9 +11,18 @@ from irostereo.classical.calibration import calibrated, fit_temperature, to_logi
 from irostereo.classical.splits import stratified_parts
 from irostereo.data.measures import accuracy, calibration_error, roc_auc
 from irostereo.data.task import Task
-from irostereo.ensemble.voting import VOTES, Vote, ballot, choose_members, tally
+from irostereo.ensemble.fitted_vote import fit_vote, pooled
+from irostereo.ensemble.voting import VOTES, Vote, ballot, choose_members, member_weights, tally
 from irostereo.errors import ModelError
-from irostereo.saved.manifest import HELD_OUT_FILE, FoldScores, HeldOutScores, Length, Validation
+from irostereo.recipes.schema import Recipe
+from irostereo.saved.manifest import (
+    HELD_OUT_FILE,
+    FittedVote,
+    FoldScores,
+    HeldOutScores,
+    Length,
+    Validation,
+)
 from irostereo.store import Array, Arrays, nest, read_arrays, section, write_arrays
 from irostereo.systems.base import Outputs, Slot
 
@@ -25,6 +34,8 @@ class HeldOut:
     truth: Array
     fold: Array
     ballots: dict[Vote, Arrays]
+    fitted: Array | None = None
+    """A fitted vote's probabilities, each by weights that other authors decided."""
 
     @classmethod
     def collect(cls, truth: Array, fold: Array, outputs: Sequence[Outputs]) -> Self:
@@ -50,11 +61,13 @@ class HeldOut:
                 "author; train the recipe yourself to get it"
             )
         arrays = read_arrays(path)
-        return cls(arrays["truth"], arrays["fold"], {vote: section(arrays, vote) for vote in VOTES})
+        ballots = {vote: section(arrays, vote) for vote in VOTES}
+        return cls(arrays["truth"], arrays["fold"], ballots, arrays.get("fitted"))
 
     def write(self, folder: Path, **beside: Array) -> None:
         """`beside` is what else must stay behind when the model is shared."""
         arrays = {"truth": self.truth, "fold": self.fold, **beside}
+        arrays |= {} if self.fitted is None else {"fitted": self.fitted}
         for vote, ballots in self.ballots.items():
             arrays |= nest(vote, ballots)
         write_arrays(folder / HELD_OUT_FILE, arrays)
@@ -62,12 +75,32 @@ class HeldOut:
     def shares(self, weights: Mapping[str, float], vote: Vote = "soft") -> Array:
         return tally([self.ballots[vote][name] for name in weights], list(weights.values()))
 
+    def own_shares(self, recipe: Recipe) -> Array:
+        """The model's own soft vote."""
+        if self.fitted is None:
+            return self.shares(choose_members(member_weights(recipe), None))
+        return self.fitted
+
+    def fit_vote(self, task: Task, recipe: Recipe) -> FittedVote:
+        voters = choose_members(member_weights(recipe), None)
+        return fit_vote(task, self.ballots["soft"], self.truth, voters)
+
+    def cross_fitted(self, task: Task, recipe: Recipe, whole: Self, places: Array) -> Self:
+        """With the `fitted` vote. These authors are those at `places` in `whole`, whose other
+        parts fit their weights."""
+        fitted = np.zeros((len(self.truth), len(task.classes)))
+        for inside in whole.parts():
+            vote = whole.where(~inside).fit_vote(task, recipe)
+            fitted[inside[places]] = pooled(vote, task, self.where(inside[places]).ballots["soft"])
+        return replace(self, fitted=fitted)
+
     def where(self, chosen: Array) -> Self:
         ballots = {
             vote: {name: rows[chosen] for name, rows in by_member.items()}
             for vote, by_member in self.ballots.items()
         }
-        return type(self)(self.truth[chosen], self.fold[chosen], ballots)
+        fitted = None if self.fitted is None else self.fitted[chosen]
+        return type(self)(self.truth[chosen], self.fold[chosen], ballots, fitted)
 
     def parts(self) -> list[Array]:
         """Masks for fitting on some authors and measuring on others: the folds, or two halves."""
@@ -93,18 +126,17 @@ class HeldOut:
         answers = task.decide(probabilities)
         return probabilities[np.arange(len(answers)), answers], answers == self.truth
 
-    def at_length(self, tweets: int, task: Task, voters: Mapping[str, float]) -> Length:
-        shares = self.shares(voters)
+    def at_length(self, tweets: int, task: Task, recipe: Recipe) -> Length:
+        shares = self.own_shares(recipe)
         score = task.score(self.truth, self.answers(task, shares))
         return Length(
             tweets=tweets, score=score, temperature=fit_temperature(to_logits(shares), self.truth)
         )
 
-    def scores(
-        self, task: Task, weights: Mapping[str, float], validation: Validation
-    ) -> HeldOutScores:
+    def scores(self, task: Task, recipe: Recipe, validation: Validation) -> HeldOutScores:
+        weights = member_weights(recipe)
         voters = choose_members(weights, None)
-        shares = self.shares(voters)
+        shares = self.own_shares(recipe)
         answers = self.answers(task, shares)
         present = np.unique(self.truth)
         return HeldOutScores(

@@ -10,6 +10,7 @@ import numpy as np
 from irostereo.classical.calibration import calibrated
 from irostereo.data.authors import Author
 from irostereo.data.truth import SEPARATOR
+from irostereo.ensemble.fitted_vote import pooled
 from irostereo.ensemble.members import masked
 from irostereo.ensemble.voting import Vote, ballot, lead, tally
 from irostereo.saved.manifest import Exit, Language, Members
@@ -124,7 +125,7 @@ class Timeline:
 
 def vote_shares(outputs: Outputs, weights: Mapping[str, float], vote: Vote) -> Array:
     ballots = [ballot(segments, vote) for segments in outputs.segments.values()]
-    return tally(ballots, [weights[slot.member] for slot in outputs.segments])
+    return tally(ballots, [weights.get(slot.member, 0) for slot in outputs.segments])
 
 
 def conclude(
@@ -137,7 +138,11 @@ def conclude(
 ) -> Prediction | None:
     """None if the `outputs` are those of an `early` exit, and not clear enough for it."""
     task = part.task
-    shares = vote_shares(outputs, weights, options.vote)
+    if part.vote and options.is_calibrated and not (early and early.members):
+        by_member = {name: vote_shares(outputs, {name: 1}, "soft")[None] for name in weights}
+        shares = pooled(part.vote, task, by_member)[0]
+    else:
+        shares = vote_shares(outputs, weights, options.vote)
     if early and lead(shares) <= early.threshold:
         return None
     if options.is_calibrated:

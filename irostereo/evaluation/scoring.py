@@ -83,9 +83,11 @@ def run_from_model(folder: Path, members: Sequence[str] | None, vote: Vote) -> R
     run = {}
     for lang, part in read_manifest(folder).languages.items():
         held_out = HeldOut.read(folder / lang)
-        shares = held_out.shares(choose_members(member_weights(part.recipe), members), vote)
-        is_calibrated = Options(vote, members=members).is_calibrated
-        answers = held_out.answers(part.task, shares) if is_calibrated else part.task.decide(shares)
+        if Options(vote, members=members).is_calibrated:
+            answers = held_out.answers(part.task, held_out.own_shares(part.recipe))
+        else:
+            voters = choose_members(member_weights(part.recipe), members)
+            answers = part.task.decide(held_out.shares(voters, vote))
         classes = np.array(part.task.classes)
         run[lang] = Outcome(part.task.columns, classes[held_out.truth], classes[answers])
     return run

@@ -44,6 +44,7 @@ class Recipe(Settings):
     folds: Annotated[int, Field(ge=2)] = 4
     measure: Literal["auto", "accuracy", "macro_f1"] = "auto"
     columns: Annotated[tuple[_ColumnName, ...], Field(min_length=1)] | Literal["auto"] = "auto"
+    weights: Literal["fixed", "fitted"] = "fixed"
     retweets: bool = True
     copied_rows: Literal["count", "undo"] = "count"
     about: About = About()
@@ -72,7 +73,8 @@ class Recipe(Settings):
         return any(system.refit for system in self.systems.values())
 
     def flattens_probabilities(self) -> bool:
-        return any(
+        """A fitted vote calibrates its members first."""
+        return self.weights == "fixed" and any(
             system.weight and system.flattens_probabilities() for system in self.systems.values()
         )
 

@@ -57,6 +57,10 @@ def score_notes(part: Language) -> list[str]:
         notes += system.card_lines(part.systems[name])
         if system.refit:
             notes.append(f"After these scores, {name} was refitted on all {part.authors} authors")
+    for at, column in enumerate(part.task.columns):
+        if part.vote:
+            weights = ", ".join(f"{name} {own[at]:.2f}" for name, own in part.vote.weights.items())
+            notes.append(f"Fitted weights for {column}: {weights}")
     if part.early_exit:
         notes.append(
             f"With --early-exit, {part.early_exit.decided:.0%} of held-out authors are decided "

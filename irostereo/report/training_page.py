@@ -18,7 +18,6 @@ from irostereo.data.measures import (
 )
 from irostereo.data.task import Task
 from irostereo.ensemble.held_out import HeldOut
-from irostereo.ensemble.voting import choose_members, member_weights
 from irostereo.report import card
 from irostereo.report.labels import in_words, is_open
 from irostereo.report.plots import Axis, Plot, Series
@@ -89,7 +88,7 @@ def comparisons(task: Task, truth: Array, answers: Array) -> Iterator[Comparison
 def language_section(part: Language, held_out: HeldOut) -> dict[str, Any]:
     """The template's values for one language."""
     task, truth = part.task, held_out.truth
-    shares = held_out.shares(choose_members(member_weights(part.recipe), None))
+    shares = held_out.own_shares(part.recipe)
     answers = held_out.answers(task, shares)
     confusion = np.zeros((len(task.classes),) * 2, dtype=int)
     np.add.at(confusion, (truth, answers), 1)

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -96,6 +97,14 @@ class EarlyExit(_Record):
     """The share that got the full vote's label."""
 
 
+class FittedVote(_Record):
+    """What a fitted vote has learnt of each member."""
+
+    temperatures: dict[str, PositiveFloat]
+    weights: dict[str, list[NonNegativeFloat]]
+    """One for each label column."""
+
+
 class Members(_Record):
     """What it takes to run one language's trained members."""
 
@@ -122,6 +131,7 @@ class Language(Members):
     adapted_to: Literal["dev", "other", None]
     """Whose unlabelled text took part in training."""
     early_exit: EarlyExit | None = None
+    vote: FittedVote | None = None
 
     @property
     def enough_tweets(self) -> int:

@@ -125,7 +125,8 @@ class CrossValidation:
     def score(self) -> HeldOutScores:
         """Trains, and measures nothing but the held-out scores."""
         with self._trained() as workers:
-            return self._scores(self._ask_held_out(workers, member_weights(self._recipe)))
+            held_out = self._ask_held_out(workers, member_weights(self._recipe))
+        return self._scores(self._voted(held_out, held_out))
 
     def run(self) -> Language:
         corpus, recipe = self._corpus, self._recipe
@@ -140,9 +141,11 @@ class CrossValidation:
                 for length in _SHORT_LENGTHS
                 if length < whole
             }
+        cut = {length: self._voted(votes, held_out, sample) for length, votes in cut.items()}
+        held_out = self._voted(held_out, held_out)
         seen = trained_on(corpus.data.authors, corpus.fold_of, recipe.refits())
         held_out.write(self._work.context.folder, **seen)
-        lengths = [votes.at_length(length, corpus.task, voters) for length, votes in cut.items()]
+        lengths = [votes.at_length(length, corpus.task, recipe) for length, votes in cut.items()]
         prefix = max((length for length in cut if length <= whole * _LONGEST_PREFIX), default=0)
         training = corpus.split(0).train if corpus.has_dev else corpus.data
         return Language(
@@ -152,7 +155,7 @@ class CrossValidation:
             seconds={name: round(seconds, 1) for name, seconds in self._seconds.items()},
             scores=self._scores(held_out),
             curves=self._curves,
-            lengths=[*lengths, held_out.at_length(whole, corpus.task, voters)],
+            lengths=[*lengths, held_out.at_length(whole, corpus.task, recipe)],
             shift_auc=shift_auc(training.authors, corpus.unlabelled, recipe.seed),
             adapted_to=corpus.unlabelled_from if recipe.adapts() else None,
             early_exit=plan_exits(
@@ -162,7 +165,15 @@ class CrossValidation:
                 cut.get(prefix),
                 prefix / whole,
             ),
+            vote=held_out.fit_vote(corpus.task, recipe) if recipe.weights == "fitted" else None,
         )
+
+    def _voted(self, votes: HeldOut, whole: HeldOut, sample: Sequence[Array] = ()) -> HeldOut:
+        """`votes` are on all of `whole`'s authors, or on a `sample` of each fold's."""
+        if self._recipe.weights == "fixed":
+            return votes
+        places = np.flatnonzero(np.concatenate(sample)) if sample else np.arange(len(whole.truth))
+        return votes.cross_fitted(self._corpus.task, self._recipe, whole, places)
 
     def _members(self) -> Members:
         return Members(
@@ -177,7 +188,7 @@ class CrossValidation:
         validation: Validation = "dev" if self._corpus.has_dev else "out_of_fold"
         if self._recipe.selects_on_held_out():
             validation = "selection"
-        return held_out.scores(self._corpus.task, member_weights(self._recipe), validation)
+        return held_out.scores(self._corpus.task, self._recipe, validation)
 
     def _prepare(self, workers: Workers[FoldJobs]) -> None:
         started, names = time.monotonic(), self._recipe.systems

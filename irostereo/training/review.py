@@ -20,7 +20,7 @@ def held_out_answers(
     """The answers behind the model's score. The saved votes have no ids, but the corpus's order."""
     held_out, task = HeldOut.read(folder / lang), part.task
     voters = choose_members(member_weights(part.recipe), None)
-    probabilities = held_out.cross_calibrated(held_out.shares(voters))
+    probabilities = held_out.cross_calibrated(held_out.own_shares(part.recipe))
     answers = task.decide(probabilities)
     agrees = [task.decide(held_out.ballots["soft"][name]) == answers for name in voters]
     authors: list[Author] = [
