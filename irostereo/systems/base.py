@@ -64,6 +64,15 @@ class Cues(NamedTuple):
     """How many of the given authors show each."""
 
 
+class Needs(NamedTuple):
+    """Roughly what training a system takes, beside what any Python process does."""
+
+    memory: float
+    disk: float
+    """In bytes, like `memory`."""
+    reading_seconds: float = 0
+
+
 @dataclass(frozen=True)
 class Context:
     """Where a system keeps its members, and what it is being used for."""
@@ -163,6 +172,10 @@ class System(Protocol):
     def pretrain(self, advance: Advance) -> Metadata:
         """Train and save what all folds share. It runs once, and sees no author."""
         return {}
+
+    def needs(self, sample: Sequence[Author], authors: int) -> Needs | None:
+        """For so many `authors` like the sampled ones. None, if it cannot tell."""
+        return None
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         """Read ahead what every fold will ask for. It sees no label, and may be repeated."""

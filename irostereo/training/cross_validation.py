@@ -20,7 +20,7 @@ from irostereo.ensemble.voting import choose_members, member_name, member_weight
 from irostereo.errors import OutputError, RecipeError
 from irostereo.parallel.pools import spread
 from irostereo.parallel.workers import Workers
-from irostereo.progress import Epoch, Progress, duration, log, scaled
+from irostereo.progress import Epoch, Progress, duration, log, scaled, unreported
 from irostereo.recipes.loader import for_language
 from irostereo.recipes.schema import Recipe
 from irostereo.saved.manifest import HeldOutScores, Language, Members, Validation
@@ -29,6 +29,7 @@ from irostereo.store import Array
 from irostereo.systems.base import REFIT, Context, Slot
 from irostereo.training.corpus import Corpus
 from irostereo.training.fold_jobs import FoldJobs, FoldMember, Scoring
+from irostereo.training.needs import announce
 from irostereo.training.provenance import without_local_paths
 from irostereo.training.shift import shift_auc
 
@@ -68,6 +69,7 @@ class CrossValidation:
         self._corpus = corpus
         self._workspace = workspace
         self._ray = ray
+        self._cache = cache or workspace.cache
         self._recipe = recipe = _for_data(for_language(recipe, lang), corpus, external)
         context = Context(
             "train",
@@ -75,7 +77,7 @@ class CrossValidation:
             corpus.task,
             recipe.seed,
             device,
-            cache=cache or workspace.cache,
+            cache=self._cache,
             shares_cache=shares_cache,
             external=external,
         )
@@ -97,7 +99,8 @@ class CrossValidation:
         self._curves: dict[str, list[list[Epoch]]] = {}
 
     @contextmanager
-    def _trained(self, refits: bool = False) -> Iterator[Workers[FoldJobs]]:
+    def _trained(self, is_final: bool = False) -> Iterator[Workers[FoldJobs]]:
+        """`is_final` for a model that is to be saved, and not one fit of many."""
         corpus, recipe = self._corpus, self._recipe
         counts = zip(corpus.task.class_names, np.bincount(corpus.data.truth), strict=True)
         log.info(
@@ -113,8 +116,8 @@ class CrossValidation:
         )
         device = self._work.context.device
         with spread(self._work, self._ray, device=device, cheap=recipe.is_cheap) as workers:
-            self._prepare(workers)
-            self._fit_members(workers, refits)
+            self._prepare(workers, announces=is_final)
+            self._fit_members(workers, refits=is_final)
             yield workers
 
     def fit(self) -> Members:
@@ -134,7 +137,7 @@ class CrossValidation:
         voters = choose_members(weights, None)
         whole = corpus.data.median_tweets
         sample = self._sample_to_cut_short()
-        with self._trained(refits=True) as workers:
+        with self._trained(is_final=True) as workers:
             held_out = self._ask_held_out(workers, weights)
             cut = {
                 length: self._ask_held_out(workers, voters, sample, length)
@@ -190,7 +193,7 @@ class CrossValidation:
             validation = "selection"
         return held_out.scores(self._corpus.task, self._recipe, validation)
 
-    def _prepare(self, workers: Workers[FoldJobs]) -> None:
+    def _prepare(self, workers: Workers[FoldJobs], announces: bool) -> None:
         started, names = time.monotonic(), self._recipe.systems
         tuning = (
             (job, Progress(f"{self._lang} {job[0]}: pre-training"))
@@ -200,6 +203,10 @@ class CrossValidation:
         self._metadata = {
             name: self._workspace.recall(self._work.shared_step(name)) for name in names
         }
+        if announces:
+            each = list(workers.map(FoldJobs.needs, ((name, unreported) for name in names)))
+            texts = (tweet for author in self._corpus.data.authors for tweet in author.tweets)
+            announce(self._lang, each, sum(map(len, texts)), self._cache)
         reading = ((name, Progress(f"{self._lang} {name}: reading")) for name in names)
         list(workers.map(FoldJobs.prepare, reading))
         self._spent("shared", time.monotonic() - started)

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from irostereo.data.sampling import evenly_spaced
 from irostereo.ensemble.members import Ensemble
 from irostereo.errors import ClusterError
 from irostereo.progress import Advance, scaled, unreported
 from irostereo.recipes.schema import Recipe
 from irostereo.saved.workspace import Workspace
 from irostereo.store import Array
-from irostereo.systems.base import Context, Outputs, Slot, System
+from irostereo.systems.base import Context, Needs, Outputs, Slot, System
 from irostereo.systems.settings import Metadata
 from irostereo.training.corpus import Corpus
+
+_SAMPLED = 16
 
 
 class FoldMember(NamedTuple):
@@ -64,6 +67,10 @@ class FoldJobs:
         if self.workspace.recall(self.shared_step(name)) is None:
             metadata = checked | self._build({}).systems[name].pretrain(advance)
             self.workspace.record(self.shared_step(name), metadata)
+
+    def needs(self, name: str, advance: Advance) -> Needs | None:
+        authors = self.corpus.data.authors
+        return self.ensemble.systems[name].needs(evenly_spaced(authors, _SAMPLED), len(authors))
 
     def prepare(self, name: str, advance: Advance) -> None:
         self._prepared.add(name)

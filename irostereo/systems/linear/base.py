@@ -17,6 +17,7 @@ from irostereo.systems.base import (
     Context,
     Cues,
     Labelled,
+    Needs,
     Outputs,
     SingleAuthorSystem,
     Slot,
@@ -34,6 +35,8 @@ AnyTfidf = TypeVar("AnyTfidf", bound=TfidfSettings)
 BLOCKS = ("words", "characters")
 # N-grams take about 90 bytes a character while they are counted. A timeline has some 30,000.
 _CHARACTERS_AT_ONCE = 1_000_000
+# Measured on 3,600 authors: the counts, their matrices and the solver's copies.
+_BYTES_PER_COUNT = 25
 _EMBEDDING_SIZE = 512
 # The remainder by a prime depends on all of a hash's bits.
 _EMBEDDING_PRIME = 1_000_003
@@ -106,6 +109,11 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
 
     def _inputs(self, vocabularies: list[Vocabularies], classifiers: list[Any]) -> list[Inputs]:
         return [block.vectors for block in vocabularies]
+
+    def needs(self, sample: Sequence[Author], authors: int) -> Needs:
+        blocks = (block for author in sample for block in self._features(author.tweets).counts)
+        counts = sum(len(block.hashes) for block in blocks) * authors / len(sample)
+        return Needs(_BYTES_PER_COUNT * counts, 0)
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:

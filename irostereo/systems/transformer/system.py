@@ -17,7 +17,7 @@ from irostereo.nn.loop import seeded
 from irostereo.nn.weights import save_weights
 from irostereo.progress import Advance, Epoch, log
 from irostereo.store import Array, write_arrays
-from irostereo.systems.base import Context, Outputs, Slot, Split, System, external_figures
+from irostereo.systems.base import Context, Needs, Outputs, Slot, Split, System, external_figures
 from irostereo.systems.settings import Metadata
 from irostereo.systems.transformer.documents import Document, Reader
 from irostereo.systems.transformer.heads import Head, in_class_order, saved_head, start_from
@@ -28,6 +28,7 @@ from irostereo.systems.transformer.loading import (
     source_of,
     sources_of,
 )
+from irostereo.systems.transformer.needs import frozen_needs
 from irostereo.systems.transformer.networks import SegmentClassifier
 from irostereo.systems.transformer.passes import read_document
 from irostereo.systems.transformer.pretraining import Pretrainer
@@ -66,6 +67,12 @@ class TransformerSystem(System):
         if self._replaces_encoder:
             self._store.keep(encoder, self._is_reusable)
         return metadata
+
+    def needs(self, sample: Sequence[Author], authors: int) -> Needs | None:
+        if self._encoder.top_parameters():
+            return None
+        feeds_cnn = "conv" in self._settings.members
+        return frozen_needs(self._reader, self._encoder, sample, authors, feeds_cnn)
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         has_trunk = self._encoder.trunk() is not None
