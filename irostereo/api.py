@@ -42,7 +42,7 @@ def train(
     dataset: Source,
     output: PathLike | None = None,
     *,
-    recipe: PathLike = "compact",
+    recipe: PathLike = "auto",
     settings: Mapping[str, Any] | None = None,
     labels: Mapping[Any, Any] | None = None,
     columns: str | Sequence[str] | None = None,

@@ -35,7 +35,7 @@ class AuthorProfiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: PathLike = "compact",
+        recipe: PathLike = "auto",
         settings: Mapping[str, Any] | None = None,
         *,
         device: str = "auto",

@@ -160,6 +160,7 @@ def toy(recipe, encoder):
     }
     return {
         "compact": {**transformer, "layers": 2, "head_size": 32, "conv.training.epochs": 12},
+        "auto": {**transformer, "head_size": 32},
         "paper": tuned,
         "blend": {"encoder": str(encoder), "layers": 2, "folds": 2, "head_size": 32},
         "roberta-irony": tuned,

@@ -144,9 +144,9 @@ columns_option = click.option(
 recipe_option = click.option(
     "--recipe",
     metavar="NAME|FILE.toml",
-    default="compact",
+    default="auto",
     show_default=True,
-    help="compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, "
+    help="auto, compact, paper, roberta-irony, ngram, svm, lr, rf, cnn, invariant, "
     "invariant-grid, blend, irony, or your own file.",
 )
 set_option = click.option(

@@ -109,6 +109,9 @@ class BatchPredictor:
         part = self._manifest.languages[lang]
         members, share = (early.members, early.share) if early else (options.members, 1)
         weights = choose_members(member_weights(part.recipe), members)
+        if part.vote and options.is_calibrated and not members:
+            # The evidence shown should come from the members that decide.
+            weights = {name: max(*own, 1e-9) for name, own in part.vote.weights.items()}
         by_author = self.ensembles[lang].probabilities(
             [timeline.for_members(part, share) for timeline in timelines],
             weights,

@@ -1,7 +1,7 @@
 """What generic code needs to know of a system without building it."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, model_validator
 
@@ -51,7 +51,7 @@ class SystemSettings(Settings):
 
     weight: NonNegativeFloat = 1.0
     members: dict[str, NonNegativeFloat] = {"model": 1.0}
-    refit: bool = False
+    refit: bool | Literal["dev"] = False
     non_english: dict[str, Any] = {}
 
     @model_validator(mode="after")
@@ -92,9 +92,9 @@ class SystemSettings(Settings):
         """The settings as they apply to this data. Raises if it cannot be trained on."""
         return self
 
-    def for_size(self, authors: int) -> Self:
-        """The settings as they apply to a corpus of so many authors."""
-        return self
+    def for_corpus(self, authors: int, has_dev: bool) -> Self:
+        """The settings as they apply to so many authors, split into folds or by a dev set."""
+        return self.model_copy(update={"refit": has_dev}) if self.refit == "dev" else self
 
     def downloads(self, metadata: Metadata) -> list[str]:
         """The hub models that prediction needs beside the model's own files."""

@@ -43,7 +43,9 @@ def _for_data(recipe: Recipe, corpus: Corpus, external: ExternalData | None) -> 
     if external and not any(system.uses_external for system in recipe.systems.values()):
         raise RecipeError(f"{recipe.name} has no encoder that --external could pre-train")
     systems = {
-        name: system.for_data(corpus.task, external).for_size(len(corpus.data.authors))
+        name: system.for_data(corpus.task, external).for_corpus(
+            len(corpus.data.authors), corpus.has_dev
+        )
         for name, system in recipe.systems.items()
     }
     return recipe.model_copy(update={"systems": systems})

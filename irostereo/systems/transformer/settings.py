@@ -99,12 +99,13 @@ class TransformerSettings(EncoderSystemSettings):
     def search_space(self) -> Space:
         return stage_space("training", self.training)
 
-    def for_size(self, authors: int) -> Self:
-        if self.conv.corpus_tokens == "all":
-            return self
-        tokens = max(self.conv.corpus_tokens // authors, 1)
-        tokens = tokens if self.conv.tokens == "all" else min(tokens, self.conv.tokens)
-        return self.model_copy(update={"conv": self.conv.model_copy(update={"tokens": tokens})})
+    def for_corpus(self, authors: int, has_dev: bool) -> Self:
+        settings, conv = super().for_corpus(authors, has_dev), self.conv
+        if conv.corpus_tokens == "all":
+            return settings
+        tokens = max(conv.corpus_tokens // authors, 1)
+        tokens = tokens if conv.tokens == "all" else min(tokens, conv.tokens)
+        return settings.model_copy(update={"conv": conv.model_copy(update={"tokens": tokens})})
 
     def for_data(self, task: Task, external: ExternalData | None) -> Self:
         """The pre-trained model joins as the member `ext`, scored but without a vote."""

@@ -18,10 +18,6 @@ _FURTHEST_SHARE = 0.05
 _C = 1.0
 
 
-def _directions(bits: Array) -> Array:
-    return np.unpackbits(bits, axis=0).astype(np.float32) * 2 - 1
-
-
 def _reach(vectors: Array, directions: Array) -> Array:
     """The mean of the furthest tweets, at both ends of each direction."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -35,8 +31,8 @@ def fit_vector_svm(vectors: Sequence[Array], truth: Array, task: Task, seed: int
     from irostereo.classical.linked_svm import fit_linked_svm  # scikit-learn is slow to import
 
     rng = np.random.default_rng(seed)
-    bits = rng.integers(256, size=(_DIRECTIONS // 8, vectors[0].shape[1]), dtype=np.uint8)
-    directions = _directions(bits)
+    # Whole numbers, so that they are saved exactly in a byte each.
+    directions = rng.normal(0, 8, (_DIRECTIONS, vectors[0].shape[1])).round().astype(np.float32)
     whole = np.array([_reach(own, directions) for own in vectors])
     centre, scale = whole.mean(axis=0), (whole.std(axis=0) + 1e-3) * math.sqrt(whole.shape[1])
 
@@ -54,7 +50,7 @@ def fit_vector_svm(vectors: Sequence[Array], truth: Array, task: Task, seed: int
         shortened=shortened,
     )
     weights = (svm["weights"] / scale[:, None]).astype(np.float32)
-    return {**svm, "weights": weights, "centre": centre, "directions": bits}
+    return {**svm, "weights": weights, "centre": centre, "directions": directions.astype(np.int8)}
 
 
 class VectorSvm:
@@ -62,7 +58,7 @@ class VectorSvm:
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
-        self._directions = _directions(arrays["directions"])
+        self._directions = arrays["directions"].astype(np.float32)
 
     def probabilities(self, vectors: Array) -> Array:
         """One row, from an author's [passages, size] vectors."""
