@@ -14,8 +14,8 @@ from irostereo.store import Array, Arrays
 # A short timeline's margins are smaller and shifted: one link would give them all the same class.
 _SHORT_LENGTHS = (1, 4, 16, 64)
 _INNER_PARTS = 4
-# A link has few numbers, and more authors than this only cost more inner fits.
-_AUTHORS_FOR_LINKS = 600
+# Short versions cost more than the fits. They are far from separable, so few authors will do.
+_AUTHORS_SHORTENED = 600
 _LEAST_SLOPE = 0.2
 
 
@@ -46,28 +46,27 @@ def fit_linked_svm(
     )
 
     def fit(some_rows: Any, classes: Array) -> tuple[Array, Array]:
-        fitted = [
-            np.r_[svm.fit(some_rows, side[classes]).coef_[0], svm.intercept_] for side in sides
-        ]
-        return np.array(fitted).T[:-1], np.array(fitted)[:, -1]
+        machines = (svm.fit(some_rows, side[classes]) for side in sides)
+        fitted = np.array([np.r_[machine.coef_[0], machine.intercept_] for machine in machines]).T
+        return fitted[:-1], fitted[-1]
 
     weights, bias = fit(rows, truth)
     part_of = stratified_parts(truth, min(_INNER_PARTS, np.bincount(truth).max()), seed)
     is_apart = np.arange(len(weights))[:, None] >= len(weights) - apart
-    places, margins = np.zeros(0, dtype=int), []
+    places, whole = np.zeros(0, dtype=int), []
+    short: dict[int, list[Array]] = {length: [] for length in lengths}
     for part in np.unique(part_of):
         inner, inner_bias = fit(rows[part_of != part], truth[part_of != part])
         outside = np.flatnonzero(part_of == part)
         slopes = np.hstack([inner * ~is_apart, inner * is_apart]) if apart else inner
         shift = np.pad(inner_bias - bias, (0, slopes.shape[1] - len(bias)))
-        versions = [*(shortened(outside, length) for length in lengths), rows[outside]]
-        margins.append([version @ slopes + shift for version in versions])
+        whole.append(rows[outside] @ slopes + shift)
+        for length in lengths if len(places) < _AUTHORS_SHORTENED else ():
+            short[length].append(shortened(outside, length) @ slopes + shift)
         places = np.r_[places, outside]
-        if len(places) >= _AUTHORS_FOR_LINKS:
-            break
     links = [
-        _link(at_length, truth[places], task, loadings)
-        for at_length in np.concatenate(margins, axis=1)
+        _link(margins, truth[places[: len(margins)]], task, loadings)
+        for margins in map(np.concatenate, (*short.values(), whole))
     ]
     return {
         "weights": weights,
@@ -90,16 +89,17 @@ def _questions(task: Task) -> tuple[Array, Array]:
 
 
 def _link(margins: Array, truth: Array, task: Task, loadings: Array) -> Array:
-    """[margins and a 1, classes]. It has one slope for each column and kind of margin."""
+    """[margins and a 1, classes]. Each column has a slope for the sum of the kinds of margin,
+    as the SVM itself would use them, and a correction for the last kind."""
     kinds, classes = margins.shape[1] // loadings.shape[1], len(task.classes)
-    by_kind = np.eye(kinds)[:, None, :, None, None] * loadings[:, None]
+    by_kind = np.tri(kinds).T[:, None, :, None, None] * loadings[:, None]
     patterns = by_kind.reshape(-1, margins.shape[1], classes)
     centre = margins.mean(axis=0)
     evidence = np.einsum("am,pmc->acp", margins - centre, patterns)
     # Standardised, so that the penalty treats every length's margins alike.
     spread = evidence.std(axis=(0, 1)) + 1e-3
     biases = np.broadcast_to(np.eye(classes), (len(truth), classes, classes))
-    lowest = np.r_[np.zeros(len(patterns)), np.full(classes, -np.inf)]
+    lowest = np.full(len(patterns) + classes, -np.inf)
     lowest[: len(loadings)] = _LEAST_SLOPE
     fitted = fit_weights(
         np.concatenate([evidence / spread, biases], axis=2),
