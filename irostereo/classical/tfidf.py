@@ -52,7 +52,9 @@ class Tfidf:
     def by_class_ratio(self, documents: Sequence[Counts], columns: Array) -> Self:
         """In place of its rarity, a hash weighs as unevenly as the classes use it, after Wang and
         Manning (2012). `columns` has each document's value for each label column."""
-        places = [look_up(self.hashes, document.hashes)[1] for document in documents]
+        places = [
+            look_up(self.hashes, document.hashes)[1].astype(np.int32) for document in documents
+        ]
         ratios = []
         for values in columns:
             used = _IMAGINED_USERS + np.array(

@@ -15,7 +15,7 @@ from irostereo.saved.manifest import FittedVote
 from irostereo.store import Array, Arrays
 
 # It takes some hundreds of authors to move the weights far from the recipe's.
-_PENALTY = 20.0
+_PENALTY = 10.0
 
 
 def _alike(task: Task) -> Iterator[tuple[Array, Array]]:

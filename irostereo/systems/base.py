@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -89,6 +89,8 @@ class Context:
     shares_cache: bool = False
     """Whether many fits read the same authors, so that even quick work is worth caching."""
     external: ExternalData | None = None
+    shared: dict[str, Any] = field(default_factory=dict)
+    """What one system has prepared, for another of its ensemble that reads in the same way."""
 
     def file(self, slot: Slot) -> Path:
         fold = "refit" if slot.fold == REFIT else f"fold{slot.fold}"

@@ -94,7 +94,10 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         self._context = context
         # The shortest n-grams of each block, and the longest.
         self._sizes = list(zip(settings.word_ngrams, settings.char_ngrams, strict=True))
-        self._prepared: dict[tuple[str, ...], Features] = {}
+        self._counting = fingerprint(settings.model_dump(include=_COUNTING))
+        self._prepared: dict[tuple[str, ...], Features] = context.shared.setdefault(
+            self._counting, {}
+        )
         self._loaded: dict[tuple[Slot, ...], _Panel] = {}
 
     @property
@@ -240,7 +243,7 @@ class TfidfSystem(SingleAuthorSystem, Generic[AnyTfidf]):
         cache = self._context.cache
         if not (cache and self._context.shares_cache):
             return self._features(tweets)
-        name = fingerprint(self._settings.model_dump(include=_COUNTING), tweets)
+        name = fingerprint(self._counting, tweets)
         if not (path := cache / f"{name}-counts.safetensors").exists():
             features = self._features(tweets)
             arrays = {"habits": features.habits}

@@ -15,7 +15,7 @@ from irostereo.store import Array, Arrays
 
 _DIRECTIONS = 1024
 _FURTHEST_SHARE = 0.05
-_C = 1.0
+_C = 2.0
 
 
 def _reach(vectors: Array, directions: Array) -> Array:
