@@ -87,8 +87,8 @@ class TransformerSettings(EncoderSystemSettings):
         ]
 
     def authors_per_pass(self) -> int:
-        # Tuned layers may have to be loaded again for each pass, so their passes are long.
-        return 1 if self.frozen_layers in ("all", self.layers) else 256
+        # Enough to keep each core busy. Tuned layers may have to be loaded again for each pass.
+        return 32 if self.frozen_layers in ("all", self.layers) else 256
 
     def flattens_probabilities(self) -> bool:
         return bool(self.label_smoothing or any(map(self.members.get, ("focal", "cewf"))))
