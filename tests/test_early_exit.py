@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irostereo
-from irostereo.ensemble.early_exit import fit_thresholds
+from irostereo.ensemble.early_exit import exits_of, fit_thresholds, for_length
 from irostereo.errors import RecipeError
 from irostereo.systems.transformer.system import TransformerSystem
 from tests import planted
@@ -107,3 +107,27 @@ def test_a_model_from_few_authors_has_no_exits(trained, unseen, caplog):
 def test_exits_stand_only_for_the_models_own_vote(model, newcomers, choice):
     with pytest.raises(RecipeError, match="cannot be combined"):
         model.predict(newcomers, early_exit=True, **choice)
+
+
+def test_irony_trusts_a_larger_sample_sooner_and_compact_keeps_its_thresholds():
+    irony, compact = (
+        irostereo.load(name).manifest.languages["en"] for name in ("irony", "compact")
+    )
+    first, second = exits_of(irony)
+    usual = irony.lengths[-1].tweets
+    thresholds = [for_length(irony, first, times * usual).threshold for times in (1, 4, 400)]
+    assert thresholds == pytest.approx(np.array([1, 0.5, 0.5]) * first.threshold)
+    assert for_length(irony, second, usual).threshold < first.threshold / 2
+    assert [
+        for_length(compact, early, 900) for early in exits_of(compact)
+    ] == compact.early_exit.exits
+
+
+def test_irony_stops_early_on_a_clear_timeline(real_encoder):
+    with (planted.ROOT / "benchmarks" / "model-written.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    authors = {
+        label: [row["text"] for row in rows if row["label"] == label][:200] for label in "10"
+    }
+    answers = irostereo.load("irony").predict(authors, lang="en", early_exit=True)
+    assert [(it.label, it.decided_by) for it in answers] == [("I", "sample"), ("NI", "sample")]

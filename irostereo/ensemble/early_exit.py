@@ -1,5 +1,6 @@
 """Fixes, from held-out votes, when cheap evidence is clear enough to stand for the full vote."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ FEWEST_AUTHORS = 200
 _SAFETY = 1.25
 # Even where none was seen, an exit needs this share of the median lead.
 _LEAST_LEAD = 0.5
+_SECOND_SHARE = 1 / 3
+# In usual lengths. A timeline's start is no random sample, so its error stops falling.
+_LONGEST_TRUSTED = 4
 
 
 class _Candidate(NamedTuple):
@@ -84,8 +88,29 @@ def plan_exits(
     return EarlyExit(exits=exits, decided=float(early.mean()), same=float(1 - changed.mean()))
 
 
-def exits_for(part: Language, tweets: int) -> list[Exit]:
+def exits_of(part: Language) -> list[Exit]:
+    """Where the vote is a mean over tweets, a small sample is followed by a larger one."""
+    exits = part.early_exit.exits if part.early_exit else []
+    if exits and _averages_tweets(part) and 2 * exits[0].share < _SECOND_SHARE:
+        return [*exits, exits[0].model_copy(update={"share": _SECOND_SHARE})]
+    return exits
+
+
+def may_exit(part: Language, tweets: int) -> bool:
     """The thresholds do not hold for a timeline far shorter than those that they came from."""
-    if part.early_exit is None or 2 * tweets < part.lengths[-1].tweets:
-        return []
-    return part.early_exit.exits
+    return 2 * tweets >= part.lengths[-1].tweets
+
+
+def for_length(part: Language, early: Exit, tweets: int) -> Exit:
+    """The threshold for a mean over tweets follows the standard error of the sample's mean."""
+    if not (part.early_exit and _averages_tweets(part)):
+        return early
+    fitted, usual = part.early_exit.exits[0], part.lengths[-1].tweets
+    variance = (1 / early.share - 1) / min(tweets, _LONGEST_TRUSTED * usual)
+    threshold = fitted.threshold * math.sqrt(variance / ((1 / fitted.share - 1) / usual))
+    temperature = part.temperature(math.ceil(early.share * tweets))
+    return early.model_copy(update={"threshold": threshold, "temperature": temperature})
+
+
+def _averages_tweets(part: Language) -> bool:
+    return all(system.averages_tweets for system in part.recipe.systems.values())

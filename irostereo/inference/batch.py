@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from irostereo.data.authors import Author
-from irostereo.ensemble.early_exit import exits_for
+from irostereo.ensemble.early_exit import exits_of, for_length, may_exit
 from irostereo.ensemble.members import Ensemble
 from irostereo.ensemble.prediction import Failure, Options, Prediction, Timeline, conclude
 from irostereo.ensemble.voting import choose_members, member_weights
@@ -86,8 +86,8 @@ class BatchPredictor:
     ) -> list[Prediction]:
         part = self._manifest.languages[lang]
         decided: list[Prediction] = []
-        for early in part.early_exit.exits if part.early_exit and options.early_exit else ():
-            asked = [timeline for timeline in timelines if exits_for(part, timeline.length)]
+        for early in exits_of(part) if options.early_exit else ():
+            asked = [timeline for timeline in timelines if may_exit(part, timeline.length)]
             clear = self._vote(lang, asked, options, unreported, early)
             decided += clear
             each(len(clear))
@@ -121,7 +121,14 @@ class BatchPredictor:
             refits=options.fold is None,
         )
         concluded = (
-            conclude(timeline, outputs, part, weights, options, early)
+            conclude(
+                timeline,
+                outputs,
+                part,
+                weights,
+                options,
+                early and for_length(part, early, timeline.length),
+            )
             for timeline, outputs in zip(timelines, by_author, strict=True)
         )
         return [prediction for prediction in concluded if prediction]

@@ -46,6 +46,8 @@ class SystemSettings(Settings):
     """Whether it can learn from single labelled texts."""
     scores_tweets: ClassVar[bool] = False
     """Whether it has probabilities for single tweets."""
+    averages_tweets: ClassVar[bool] = False
+    """Whether it judges an author by the mean of its tweets' scores."""
     statistics: ClassVar[tuple[str, ...]] = ()
     """The names of what it measures of an author, beside the probabilities."""
 

@@ -15,6 +15,7 @@ from irostereo.systems.settings import EncoderSystemSettings, Metadata, Space, s
 class IronySettings(EncoderSystemSettings):
     """An encoder tuned on single texts, and for each fold a threshold on an author's mean score."""
 
+    averages_tweets = True
     statistics = ("ironic_share",)
 
     kind: Literal["irony"]
