@@ -1,7 +1,7 @@
 """The contract between a system and the code that trains, runs and votes with its members."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Self
@@ -211,6 +211,11 @@ class SingleAuthorSystem(System):
     @abstractmethod
     def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs: ...
 
+    def _map(
+        self, work: Callable[[Author], Outputs], authors: Sequence[Author]
+    ) -> Iterator[Outputs]:
+        return map(work, authors)
+
     def probabilities(
         self,
         authors: Sequence[Author],
@@ -219,7 +224,7 @@ class SingleAuthorSystem(System):
         explain: bool = False,
     ) -> list[Outputs]:
         outputs = []
-        for author in authors:
-            outputs.append(self.outputs(author, slots, explain))
+        for judged in self._map(lambda author: self.outputs(author, slots, explain), authors):
+            outputs.append(judged)
             advance(1 / len(authors))
         return outputs

@@ -1,6 +1,6 @@
 """The `irony` system. All folds share the tweet classifier, and each has its own link."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from irostereo.data.authors import Author
 from irostereo.errors import ModelError
 from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.nn.encoder_store import EncoderStore, for_frozen_encoder
-from irostereo.nn.hardware import choose_hardware, explains_lack_of_memory, token_batch
+from irostereo.nn.hardware import T, choose_hardware, explains_lack_of_memory, token_batch
 from irostereo.nn.layers import ExactLinear
 from irostereo.nn.loop import seeded
 from irostereo.nn.stack import Sequences
@@ -21,9 +21,9 @@ from irostereo.store import Array, read_arrays, write_arrays
 from irostereo.systems.base import (
     Context,
     Outputs,
+    SingleAuthorSystem,
     Slot,
     Split,
-    System,
     external_figures,
 )
 from irostereo.systems.irony.link import Link
@@ -36,7 +36,7 @@ from irostereo.text.timelines import has_words
 
 
 @explains_lack_of_memory
-class IronySystem(System):
+class IronySystem(SingleAuthorSystem):
     """Reads each distinct text of an author once, and no text without words."""
 
     def __init__(self, settings: IronySettings, context: Context) -> None:
@@ -86,12 +86,12 @@ class IronySystem(System):
 
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         for author in authors:
-            self._read(author, self._model)
+            self._read(author)
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
         link = Link.fit(
-            [self._read(author, self._model)[1] for author in split.train.authors],
+            [self._read(author)[1] for author in split.train.authors],
             split.train.truth == self._ironic_class,
             self._settings.false_alarms,
             self._settings.prior_tweets,
@@ -100,33 +100,16 @@ class IronySystem(System):
         advance(1)
         return []
 
-    def probabilities(
-        self,
-        authors: Sequence[Author],
-        slots: Sequence[Slot],
-        advance: Advance,
-        explain: bool = False,
-    ) -> list[Outputs]:
-        # Loaded here, so that threads do not each load it.
-        judge = partial(self._outputs, model=self._model, slots=slots, explain=explain)
-        outputs = []
-        for judged in self._hardware.map(judge, authors):
-            outputs.append(judged)
-            advance(1 / len(authors))
-        return outputs
-
     def embed(self, authors: Sequence[Author], slot: Slot, advance: Advance) -> Array:
         """The mean over an author's distinct texts of what the head reads."""
         vectors = []
-        for vector in self._hardware.map(partial(self._vector, self._model), authors):
+        for vector in self._map(self._vector, authors):
             vectors.append(vector)
             advance(1 / len(authors))
         return np.stack(vectors)
 
-    def _outputs(
-        self, author: Author, model: TweetClassifier, slots: Sequence[Slot], explain: bool
-    ) -> Outputs:
-        by_tweet, distinct = self._read(author, model)
+    def outputs(self, author: Author, slots: Sequence[Slot], explain: bool) -> Outputs:
+        by_tweet, distinct = self._read(author)
         segments = {
             slot: self._by_class(np.array([self._link(slot).probability(distinct)]))
             for slot in slots
@@ -139,20 +122,25 @@ class IronySystem(System):
         )
         return Outputs(segments, attributions, tweets, statistics)
 
-    def _vector(self, model: TweetClassifier, author: Author) -> Array:
+    def _map(self, work: Callable[[Author], T], authors: Sequence[Author]) -> Iterator[T]:
+        _ = self._model  # loaded here, so that threads do not each load it
+        return self._hardware.map(work, authors)
+
+    def _vector(self, author: Author) -> Array:
         texts = sorted({neutral(tweet) for tweet in filter(has_words, author.tweets)}) or [""]
         with torch.no_grad():
-            means = self._batch.run(partial(model.stack.means, self._encode(self._encoder, texts)))
+            tokens = self._encode(self._encoder, texts)
+            means = self._batch.run(partial(self._model.stack.means, tokens))
         return means.mean(dim=0).cpu().numpy()
 
-    def _read(self, author: Author, model: TweetClassifier) -> tuple[Array, Array]:
+    def _read(self, author: Author) -> tuple[Array, Array]:
         """The score of each tweet, NaN for one without words; and that of each distinct text."""
         known = self._known if self._context.mode == "train" else {}
         texts = [neutral(tweet) if has_words(tweet) else "" for tweet in author.tweets]
         # Sorted, so that the order of a file's rows cannot change the batches.
         distinct = sorted(set(texts) - {""})
         if new := [text for text in distinct if text not in known]:
-            known.update(zip(new, self._run(model, self._encoder, new), strict=True))
+            known.update(zip(new, self._run(self._model, self._encoder, new), strict=True))
         by_tweet = np.array([known.get(text, np.nan) for text in texts])
         return by_tweet, np.array([known[text] for text in distinct])
 
