@@ -1,5 +1,7 @@
 """What all commands share: logging, exit statuses and options."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections import Counter
@@ -20,6 +22,8 @@ PATH = click.Path(path_type=Path, readable=False)
 PARTLY_DONE = 1
 NOTHING_DONE = 2
 INTERRUPTED = 130
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -64,6 +68,10 @@ class Command(click.Command):
         return super().parse_args(ctx, spelt)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Importing torch makes very many lasting objects. Searching them for garbage, again and
+        # again and once more at the exit, takes a quarter of a short run.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         handler = _Log()
         log.addHandler(handler)
         log.setLevel(logging.INFO)
