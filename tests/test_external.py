@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 import irostereo
 from irostereo.data.external import read_external
 from irostereo.errors import DataError, ModelError, RecipeError
-from irostereo.nn.adapter import apply_adapter, save_adapter
+from irostereo.nn.adapter import Adapter, save_adapter
 from irostereo.recipes.loader import load_recipe
 from irostereo.systems.transformer.pretraining import Pretrainer
 from irostereo.systems.transformer.system import TransformerSystem
@@ -115,7 +115,7 @@ def test_an_adapter_is_small_needed_and_survives_a_stopped_run(
     )
 
     answers = whole.predict(unseen)
-    monkeypatch.setattr("irostereo.nn.encoder_store.apply_adapter", Mock())
+    monkeypatch.setattr(Adapter, "apply", Mock())
     assert irostereo.load(whole.folder).predict(unseen) != answers
 
 
@@ -126,10 +126,10 @@ def test_an_adapter_restores_a_change_of_its_rank(tmp_path):
     tuned.weight.data += torch.randn(5, 2) @ torch.randn(2, 6)
     tuned.bias.data += 1
     save_adapter(tuned, original.state_dict(), 2, tmp_path / "adapter")
-    apply_adapter(original, tmp_path / "adapter")
+    Adapter(tmp_path / "adapter").apply(original)
     torch.testing.assert_close(original.state_dict(), tuned.state_dict(), atol=0.01, rtol=0)
     with pytest.raises(ModelError, match="does not match the encoder's weight"):
-        apply_adapter(torch.nn.Linear(7, 5), tmp_path / "adapter")
+        Adapter(tmp_path / "adapter").apply(torch.nn.Linear(7, 5))
 
 
 def test_paper_says_when_it_skips_pretraining(run, dataset, encoder, tmp_path):

@@ -8,7 +8,7 @@ from irostereo.progress import duration, log
 from irostereo.systems.base import Needs
 
 # The interpreter and its libraries, and for each character of the corpus the text in memory.
-_BASE_BYTES = 2e8
+_BASE_BYTES = 200_000_000
 _BYTES_PER_CHARACTER = 4
 
 

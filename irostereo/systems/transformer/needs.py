@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from irostereo.data.authors import Author
-from irostereo.nn.encoder import Encoder
+from irostereo.nn.base_encoder import BaseEncoder
 from irostereo.systems.base import Needs
 from irostereo.systems.transformer.documents import Reader
 
@@ -16,7 +16,7 @@ _TIMED_AUTHORS = 2
 
 
 def frozen_needs(
-    reader: Reader, encoder: Encoder, sample: Sequence[Author], authors: int, feeds_cnn: bool
+    reader: Reader, encoder: BaseEncoder, sample: Sequence[Author], authors: int, feeds_cnn: bool
 ) -> Needs:
     documents = [document for author in sample for document in reader.documents(author)]
     scale = authors / len(sample)
