@@ -79,7 +79,9 @@ def test_a_cpu_without_vnni_gives_the_recorded_probabilities(real_encoder):
 @pytest.mark.parametrize(
     ("in_int8", "limit"), [pytest.param(True, 0.02, marks=needs_int8), (False, 1e-5)]
 )
-def test_the_layers_are_those_of_plain_transformers(encoder, in_int8, limit):
+@pytest.mark.parametrize("kind", ["roberta", "bert"])
+def test_the_layers_are_those_of_plain_transformers(kind, in_int8, limit, tmp_path):
+    encoder = planted.build_encoder(tmp_path, kind)
     texts = ["rain", "green river music paper " * 6, "thanks train", "", "cloud train"] * 40
     ours = LeanEncoder(encoder, EncoderSettings(encoder="toy"), None, in_int8)
     tokens = ours.marked(ours.tokenize(texts))

@@ -1,4 +1,4 @@
-"""A frozen RoBERTa read straight from its files: importing transformers takes two seconds."""
+"""A frozen BERT or RoBERTa read straight from its files, as transformers is slow to import."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,11 @@ from irostereo.nn.settings import EncoderSettings
 from irostereo.nn.stack import Stack
 from irostereo.nn.threads import on_each_core
 
-MEASURED = ("distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",)
+MEASURED = (
+    "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+    "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
 """Only these run lean: int8 costs some encoders more, and transformers amends some tokenizers."""
 FILES = ("model.safetensors", "tokenizer.json")
 
@@ -34,9 +38,15 @@ class LeanEncoder(BaseEncoder):
         except (OSError, ValueError, SafetensorError) as error:
             raise ModelError(f"{folder}: cannot be loaded as an encoder: {error}") from error
         self._tokenizer.encode_special_tokens = True
-        self._markers = [config["bos_token_id"], config["eos_token_id"]]
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._markers = config["markers"] = self._tokenizer.encode("").ids
+        # RoBERTa numbers its positions from after the padding token.
+        config["first_position"] = (
+            config["pad_token_id"] + 1 if config["model_type"] != "bert" else 0
+        )
         self.hidden_size = config["hidden_size"]
-        self.max_tokens = config["max_position_embeddings"] - config["pad_token_id"] - 1
+        self.max_tokens = config["max_position_embeddings"] - config["first_position"]
 
         def section(prefix: str) -> Weights:
             return {name.partition(prefix)[2]: saved[name] for name in saved if prefix in name}

@@ -1,4 +1,4 @@
-"""RoBERTa's frozen layers for prediction on a CPU: in int8 or fp32, without padding."""
+"""BERT's frozen layers for prediction on a CPU: in int8 or fp32, without padding."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping
@@ -77,7 +77,7 @@ class LeanStack(Stack):
         return Sequences(hidden[: len(batch.values)], batch.lengths)
 
     def _embed(self, batch: Sequences) -> Tensor:
-        tables, first = self._embeddings, self._config["pad_token_id"] + 1
+        tables, first = self._embeddings, self._config["first_position"]
         positions = torch.cat([torch.arange(first, first + length) for length in batch.lengths])
         hidden = tables["word_embeddings.weight"].index_select(0, batch.values)
         hidden += tables["token_type_embeddings.weight"][0]
@@ -138,7 +138,7 @@ def _normalised(hidden: Tensor, weights: Weights, name: str, config: Config) -> 
 
 def _usual_passages(config: Config) -> Sequences:
     """Always the same. Tokens are numbered by frequency, and are drawn by Zipf's law."""
-    rng, start, end = random.Random(0), config["bos_token_id"], config["eos_token_id"]
+    rng, (start, end) = random.Random(0), config["markers"]
     first_word = 4
     ratio = config["vocab_size"] / first_word
     return Sequences.join(
