@@ -1,7 +1,7 @@
 """What systems ask of an encoder, whichever library runs it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
 
@@ -31,6 +31,10 @@ class BaseEncoder(ABC):
     def trunk(self) -> Stack | None:
         """The frozen layers that all members share."""
         return self.whole()
+
+    def trunk_weights(self) -> Iterator[torch.Tensor]:
+        if trunk := self.trunk():
+            yield from trunk.parameters()
 
     def top(self, load_as: torch.dtype | None = None) -> Stack | None:
         """A copy of the layers that each member has to itself; hollow, to `load_as` a type."""

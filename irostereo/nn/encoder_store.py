@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def for_frozen_encoder(hardware: Hardware, metadata: Mapping[str, str | float]) -> Hardware:
-    """To predict with an encoder that no member tunes further."""
+    """To run an encoder that no member tunes further."""
     is_measured = metadata.get("encoder_in") == "hub" and metadata["encoder"] in MEASURED
     if is_measured and hardware.is_automatic and can_pack(hardware):
         return replace(hardware, is_lean=True, is_int8=int8.is_usable())

@@ -1,7 +1,7 @@
-"""Linear layers that multiply in 8-bit integers, for inference on x86 CPUs with VNNI.
+"""Linear layers that multiply in 8-bit integers, for inference on x86 CPUs.
 
-That is twice as fast as bf16, and four times as fast as fp32. The two
-operators are those that `torch.compile` emits for a quantised model.
+That is twice as fast as fp32 with AVX2, and four times with VNNI. The two operators are those that
+`torch.compile` emits for a quantised model.
 """
 
 from functools import cache
@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 # oneDNN suits the layout to this number of rows; any other works too.
 _USUAL_ROWS = 512
@@ -39,14 +40,16 @@ class _Product:
 
 @cache
 def is_usable() -> bool:
-    """Without VNNI, pairs of products saturate in 16 bits, and 7-bit numbers are too coarse."""
+    """Whether the largest sums that `_rounded` allows come out exact."""
     # The operators are not public, so a later torch may lack them.
     if not all(hasattr(torch.ops.onednn, operator) for operator in _OPERATORS):
         return False
     size = 256
-    product = _Product(torch.full((size, size), _LARGEST_WEIGHT), torch.ones(size))
+    first = torch.rand(size, size // 2, 1, generator=torch.Generator().manual_seed(0))
+    levels, _ = _rounded(torch.cat([first, 1 - first], dim=2).flatten(1))
+    product = _Product(levels, torch.ones(size))
     sums = product(torch.full((size, size), _LARGEST_INPUT, dtype=torch.uint8))
-    return bool((sums == size * _LARGEST_INPUT * _LARGEST_WEIGHT).all())
+    return bool((sums == _LARGEST_INPUT * levels.sum(dim=1)).all())
 
 
 class Int8Linear:
@@ -69,12 +72,10 @@ class Int8Linear:
         self._shift = -self._scale * (mean if floor is None else floor)
         self._zero = 128 if floor is None else 0
         self._rounder = torch.full_like(mean, _ROUNDER + self._zero)
-        levels = weight / self._scale
-        steps = _largest(levels) / _LARGEST_WEIGHT
-        levels.div_(steps).round_()
-        self._product = _Product(levels, steps[:, 0], self._zero)
+        levels, steps = _rounded(weight / self._scale)
+        self._product = _Product(levels, steps, self._zero)
         # The mean input gets its exact output, whatever rounding did to the weights.
-        rounded = steps[:, 0] * (levels @ (self._shift + mean * self._scale))
+        rounded = steps * (levels @ (self._shift + mean * self._scale))
         self._bias = bias + weight @ mean - rounded
 
     def __call__(self, inputs: Tensor) -> Tensor:
@@ -85,6 +86,17 @@ class Int8Linear:
         torch.addcmul(self._rounder, values, 1 / step, out=values)
         outputs = self._product(values.view(torch.int32).to(torch.uint8))
         return torch.addcmul(self._bias, outputs, step, out=outputs)
+
+
+def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Whole numbers, and each row's step.
+
+    Without VNNI, each two neighbouring products are added in 16 bits. Keeping the sum of their
+    weights within a byte prevents an overflow, and loses far less than 7-bit weights would.
+    """
+    even = functional.pad(weight, (0, weight.shape[1] % 2))
+    steps = _largest(weight).maximum(_largest(even[:, ::2] + even[:, 1::2])) / _LARGEST_WEIGHT
+    return (weight / steps).round_(), steps[:, 0]
 
 
 def _largest(rows: Tensor) -> Tensor:

@@ -1,11 +1,14 @@
 """A frozen BERT or RoBERTa read straight from its files, as transformers is slow to import."""
 
 import json
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import safetensors.torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from irostereo.errors import ModelError
 from irostereo.nn.adapter import Adapter
@@ -25,7 +28,7 @@ FILES = ("model.safetensors", "tokenizer.json")
 
 
 class LeanEncoder(BaseEncoder):
-    """For prediction alone."""
+    """It can be run, but not tuned."""
 
     def __init__(
         self, folder: Path, settings: EncoderSettings, adapter: Adapter | None, in_int8: bool
@@ -47,22 +50,14 @@ class LeanEncoder(BaseEncoder):
         )
         self.hidden_size = config["hidden_size"]
         self.max_tokens = config["max_position_embeddings"] - config["first_position"]
+        self._saved, self._adapter = saved, adapter
+        self._count = config["num_hidden_layers"] if settings.layers == "all" else settings.layers
 
-        def section(prefix: str) -> Weights:
-            return {name.partition(prefix)[2]: saved[name] for name in saved if prefix in name}
+        def stack(layers: Iterator[Weights]) -> Stack:
+            return LeanStack(self._section("embeddings."), layers, config, in_int8)
 
-        def layer(number: int) -> Weights:
-            return {
-                name: weight + adapter.change(f"{number}.{name}", weight) if adapter else weight
-                for name, weight in section(f"encoder.layer.{number}.").items()
-            }
-
-        def stack(count: int) -> Stack:
-            return LeanStack(section("embeddings."), map(layer, range(count)), config, in_int8)
-
-        count = config["num_hidden_layers"] if settings.layers == "all" else settings.layers
         # On one thread, so that the number of cores cannot change how a weight is rounded.
-        (self._stack,) = on_each_core(stack, [count])
+        (self._stack,) = on_each_core(stack, [self._layers()])
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
         encoded = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
@@ -70,3 +65,18 @@ class LeanEncoder(BaseEncoder):
 
     def whole(self) -> Stack:
         return self._stack
+
+    def trunk_weights(self) -> Iterator[Tensor]:
+        for weights in chain([self._section("embeddings.")], self._layers()):
+            yield from weights.values()
+
+    def _layers(self) -> Iterator[Weights]:
+        adapter = self._adapter
+        for number in range(self._count):
+            yield {
+                name: weight + adapter.change(f"{number}.{name}", weight) if adapter else weight
+                for name, weight in self._section(f"encoder.layer.{number}.").items()
+            }
+
+    def _section(self, prefix: str) -> Weights:
+        return {name.partition(prefix)[2]: it for name, it in self._saved.items() if prefix in name}

@@ -1,4 +1,4 @@
-"""BERT's frozen layers for prediction on a CPU: in int8 or fp32, without padding."""
+"""BERT's frozen layers on a CPU: in int8 or fp32, without padding."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping

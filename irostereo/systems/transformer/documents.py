@@ -189,15 +189,10 @@ class Reader:
     def _loaded_trunk(self) -> Stack | None:
         if self._trunk is None and (trunk := self._encoder.trunk()):
             if self._cache:
-                digest = hashlib.sha256()
-                for weight in trunk.parameters():
-                    digest.update(
-                        weight.detach()
-                        .to("cpu", self._hardware.dtype)
-                        .view(torch.uint8)
-                        .numpy()
-                        .data
-                    )
+                digest = hashlib.sha256(b"int8" if self._hardware.is_int8 else b"")
+                for weight in self._encoder.trunk_weights():
+                    as_run = weight.detach().to("cpu", self._hardware.dtype)
+                    digest.update(as_run.view(torch.uint8).numpy().data)
                 self._trunk_key = digest.hexdigest()
             self._trunk = self._hardware.place(trunk.for_inference(self._hardware))
         return self._trunk

@@ -29,7 +29,7 @@ def frozen_needs(
     for document in documents[:_TIMED_AUTHORS]:
         reader.inputs(document).means().sum().item()
     pace = (time.monotonic() - started) / sum(tokens[:_TIMED_AUTHORS])
-    weights = sum(weight.nbytes for weight in encoder.whole().parameters())
+    weights = sum(weight.nbytes for weight in encoder.trunk_weights())
     return Needs(
         memory=_TORCH_BYTES + weights + _HELD_BYTES * encoder.hidden_size * passages,
         disk=_CACHED_BYTES * encoder.hidden_size * (passages + feeds_cnn * opening),

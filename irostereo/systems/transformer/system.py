@@ -46,7 +46,7 @@ class TransformerSystem(System):
         self._settings = settings
         self._context = context
         self._hardware = choose_hardware(context.device)
-        if context.mode == "predict" and settings.frozen_layers in ("all", settings.layers):
+        if settings.frozen_layers in ("all", settings.layers):
             self._hardware = for_frozen_encoder(self._hardware, context.metadata)
         self._store = EncoderStore(context.folder, settings, SCHEMES[settings.scheme])
 
@@ -77,12 +77,16 @@ class TransformerSystem(System):
     def prepare(self, authors: Sequence[Author], advance: Advance) -> None:
         has_trunk = self._encoder.trunk() is not None
         feeds_cnn = "conv" in self._settings.members and not self._encoder.top_parameters()
-        for author in authors:
-            for document in self._reader.documents(author):
+        reader = self._reader
+
+        def read(author: Author) -> None:
+            for document in reader.documents(author):
                 if has_trunk:
-                    self._reader.means(document)
+                    reader.means(document)
                 if feeds_cnn:
-                    self._reader.opening_states(document)
+                    reader.opening_states(document)
+
+        for _ in self._hardware.map(read, authors):
             advance(1 / len(authors))
 
     def fit(self, slot: Slot, split: Split, advance: Advance) -> list[Epoch]:
