@@ -34,7 +34,8 @@ def peers(bench: Bench) -> None:
     )
     short_jobs(bench)
     against_fasttext(bench)
-    against_minilm(bench, bench.count, "bf16", {})
+    if "packed" in _rates()["bf16"]:
+        against_minilm(bench, bench.count, "bf16", {})
     against_minilm(bench, bench.count_without_bf16 or bench.count, "fp32", harness.NO_BF16)
     against_scikit_learn(bench)
 

@@ -34,7 +34,10 @@ def rates(rows: int = 1536) -> dict[str, dict[str, int]]:
         operands = [torch.randint(9, (size, _INPUTS), dtype=dtype) for size in (rows, _OUTPUTS)]
         for kind, product in (("plain", _plain), ("packed", _packed)):
             with suppress(AttributeError, RuntimeError):
-                seconds = min(timeit.repeat(product(*operands), number=2, repeat=10)) / 2
+                timer = timeit.Timer(product(*operands))
+                # A precision that the CPU lacks is emulated, and far too slow to repeat.
+                first = timer.timeit(1)
+                seconds = first if first > 1 else min(timer.repeat(20, 1))
                 rate = round(2 * rows * _INPUTS * _OUTPUTS / seconds / 1e9)
                 found.setdefault(name, {})[kind] = rate
     return found

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Run, command, header, python, row
 
-_RECIPES = ("ngram", "svm", "lr", "rf", "cnn", "invariant", "blend", "compact")
+_RECIPES = ("ngram", "svm", "lr", "rf", "cnn", "invariant", "blend", "compact", "auto")
 # These would take a quarter of an hour for 1,800 authors; the `scale` part pays that for one.
-_WITH_ENCODER = ("blend", "compact")
+_WITH_ENCODER = ("blend", "compact", "auto")
 _COLUMNS = (
     *("train 180", "Python"),
     *("predict 1", "Python"),

@@ -94,7 +94,7 @@ def test_an_adapter_is_small_needed_and_survives_a_stopped_run(
     files, dataset, unseen, encoder, tmp_path, monkeypatch
 ):
     settings = {**planted.toy("compact", encoder), "members": {"ce": 1}, "external.rank": 2}
-    options = {"settings": settings, "external": files}
+    options = {"recipe": "compact", "settings": settings, "external": files}
     whole = irostereo.train(dataset, tmp_path / "whole", **options)
     folder = whole.folder / "en" / "transformer"
     saved, original = (

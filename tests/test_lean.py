@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irostereo
+from irostereo.ensemble.held_out import HeldOut
 from irostereo.errors import ModelError
 from irostereo.nn import int8
 from irostereo.nn.adapter import Adapter
@@ -27,8 +28,9 @@ from tests.test_default import timelines
 
 HAS_ONEDNN = choose_hardware.__wrapped__("cpu").has_onednn
 HAS_INT8 = HAS_ONEDNN and int8.is_usable()
+HAS_VNNI = any(has for name, has in torch.cpu.get_capabilities().items() if "vnni" in name)
 pytestmark = pytest.mark.skipif(not HAS_ONEDNN, reason="needs an x86 CPU with AVX2")
-needs_int8 = pytest.mark.skipif(not HAS_INT8, reason="needs a CPU with VNNI")
+needs_int8 = pytest.mark.skipif(not HAS_INT8, reason="this torch cannot multiply in int8")
 TWO_LAYERS = EncoderSettings(encoder="any", layers=2)
 ADAPTER = planted.ROOT / "models" / "compact" / "en" / "transformer" / "adapter.safetensors"
 
@@ -65,6 +67,16 @@ def test_a_linear_layer_survives_outliers_and_inputs_unlike_the_usual(floor):
     assert (ours[-1] - plain(inputs)[-1]).norm() < 0.05 * ours[-1].norm()
 
 
+@given(st.integers(0, 99), st.integers(1, 70), st.floats(-3, 3))
+def test_no_two_neighbouring_products_overflow_16_bits(seed, size, mean):
+    weight = torch.randn(9, size, generator=torch.Generator().manual_seed(seed)) + mean
+    levels, steps = int8._rounded(weight)
+    assert ((levels * steps[:, None] - weight).abs() <= 0.501 * steps[:, None]).all()
+    for pair in levels.split(2, dim=1):
+        assert 255 * max(pair.clamp(min=0).sum(1).max(), -pair.clamp(max=0).sum(1).min()) < 2**15
+
+
+@pytest.mark.skipif(not HAS_VNNI, reason="the plain test does that here")
 def test_a_cpu_without_vnni_gives_the_recorded_probabilities(real_encoder):
     test = "tests/test_released.py::test_a_saved_model_gives_its_recorded_probabilities"
     names = [f"{test}[models/{name}]" for name in ("compact", "irony")]
@@ -137,6 +149,20 @@ def test_a_shipped_model_starts_without_the_slow_imports(name, real_encoder):
         "*{'transformers', 'nltk', 'sklearn', 'scipy', 'torch._dynamo'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["int8"]
+
+
+def test_training_caches_each_lean_trunk_apart(real_encoder, dataset, tmp_path):
+    def cached(**changes):
+        settings = {"folds": 2, "layers": 1, "members": {"cewf": 1, "conv": 1}, **changes}
+        model = irostereo.train(dataset, recipe="compact", settings=settings, cache=tmp_path)
+        held_out = HeldOut.read(model.folder / "en").ballots["soft"]["transformer.cewf"]
+        return model, held_out, len(list(tmp_path.iterdir()))
+
+    _, held_out, files = cached()
+    model, again, same = cached()
+    assert (same, again.tolist()) == (files, held_out.tolist())
+    assert model.hardware.endswith("int8") == HAS_INT8
+    assert cached(layers=2)[2] == 2 * files
 
 
 def test_a_chosen_precision_and_other_encoders_are_left_alone(monkeypatch, trained):

@@ -117,7 +117,9 @@ def test_training_survives_a_killed_worker(cluster, trained, dataset, encoder, t
     with caplog.at_level(logging.INFO, "irostereo"):
         caplog.handler.addFilter(kill_one)
         settings = planted.toy("compact", encoder)
-        model = irostereo.train(dataset, tmp_path, settings=settings, ray=cluster.address)
+        model = irostereo.train(
+            dataset, tmp_path, recipe="compact", settings=settings, ray=cluster.address
+        )
         caplog.handler.removeFilter(kill_one)
     assert "a Ray worker died" in caplog.text
     assert_same(model.predict(dataset), alone.predict(dataset))

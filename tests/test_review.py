@@ -12,6 +12,7 @@ from scipy.stats import binom
 
 import irostereo
 from irostereo.data.authors import Author
+from irostereo.ensemble.held_out import HeldOut
 from irostereo.ensemble.overlap import _at_least, trained_on
 from irostereo.errors import OutputError, RecipeError
 from tests import planted
@@ -49,7 +50,11 @@ def test_each_row_is_that_authors_answer_from_the_fold_that_held_it_out(has_dev,
     frame = irostereo.to_frame(model.author_scores)
     scored = unseen if has_dev else dataset
     assert dict(zip(frame["id"], frame["truth"], strict=True)) == planted.truth_of(scored)
-    for fold, rows in frame.groupby("fold"):
+    # Each fold has a temperature of its own, and so has each half of a dev set.
+    frame = frame.sort_values(["fold", "id"])
+    for part in HeldOut.read(model.folder / "en").parts():
+        rows = frame[part]
+        (fold,) = set(rows["fold"])
         again = irostereo.to_frame(model.predict(scored, fold=fold)).set_index("id")
         assert rows.sort_values("p_I")["id"].tolist() == list(
             again.loc[rows["id"]].sort_values("p_I").index

@@ -152,18 +152,20 @@ def interrupt_after(monkeypatch, system, members):
     return fitted
 
 
+@pytest.mark.parametrize(("recipe", "members"), [("compact", 8), ("auto", 10)])
 def test_a_resumed_run_redoes_nothing_and_gives_the_same_model(
-    monkeypatch, trained, dataset, encoder, tmp_path
+    recipe, members, monkeypatch, trained, dataset, encoder, tmp_path
 ):
-    whole = irostereo.load(trained("compact")).manifest.files
+    whole = irostereo.load(trained(recipe)).manifest.files
     fitted = interrupt_after(monkeypatch, TransformerSystem, 3)
-    settings = planted.toy("compact", encoder)
+    settings = planted.toy(recipe, encoder)
     with pytest.raises(KeyboardInterrupt):
-        irostereo.train(dataset, tmp_path, settings=settings)
+        irostereo.train(dataset, tmp_path, recipe=recipe, settings=settings)
     with pytest.raises(OutputError, match="other data or settings"):
-        irostereo.train(dataset, tmp_path, settings={**settings, "seed": 9})
-    assert irostereo.train(dataset, tmp_path, settings=settings).manifest.files == whole
-    assert len(fitted) == len(set(fitted)) == 8 + 1
+        irostereo.train(dataset, tmp_path, recipe=recipe, settings={**settings, "seed": 9})
+    resumed = irostereo.train(dataset, tmp_path, recipe=recipe, settings=settings)
+    assert resumed.manifest.files == whole
+    assert len(fitted) == len(set(fitted)) == members + 1
 
 
 def test_a_finished_model_is_replaced_only_when_asked_and_only_by_a_finished_one(
