@@ -165,6 +165,15 @@ def test_training_caches_each_lean_trunk_apart(real_encoder, dataset, tmp_path):
     assert cached(layers=2)[2] == 2 * files
 
 
+@needs_int8
+def test_training_logs_the_precision_that_its_encoder_runs_in(real_encoder, dataset, caplog):
+    settings = {"folds": 2, "layers": 1, "members": {"cewf": 1}}
+    with caplog.at_level("INFO", "irostereo"):
+        irostereo.train(dataset, recipe="compact", settings=settings, device="cpu")
+    (line,) = (line for line in caplog.messages if line.startswith("training compact"))
+    assert line.endswith("int8")
+
+
 def test_a_chosen_precision_and_other_encoders_are_left_alone(monkeypatch, trained):
     assert "int8" not in irostereo.load(trained("irony")).hardware
     metadata = irostereo.load("irony").manifest.languages["en"].systems["irony"]

@@ -86,8 +86,9 @@ class CrossValidation:
         self._work = FoldJobs(lang, corpus, recipe, context, workspace)
         # With Ray this process only checks, and may have no GPU.
         checker = Ensemble(recipe, replace(context, device="cpu") if ray else context, {})
-        self._hardware = "Ray" if ray else checker.hardware
         self._metadata = {name: system.check() for name, system in checker.systems.items()}
+        # The precision depends on which encoder the check found.
+        self._hardware = "Ray" if ray else Ensemble(recipe, context, self._metadata).hardware
         if (
             workspace.recall(f"checked_{lang}") not in (None, self._metadata)
             and workspace.has_members()
