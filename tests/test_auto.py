@@ -95,6 +95,19 @@ def test_no_label_reaches_its_own_authors_vote(seed, folds):
     assert not np.allclose(fitted(changed)[others[0]], fitted(ballots)[others[0]])
 
 
+def test_a_member_with_flat_probabilities_is_not_decided_by_their_sum():
+    recipe = load_recipe("blend", {"weights": "fitted", "transformer.members": {"focal": 1}})
+    truth = np.arange(12) % 3
+    # Right about everyone, though the two human classes together always outweigh `bot`.
+    flat = 0.3 + 0.1 * np.eye(3)[truth]
+    ballots = dict.fromkeys(("ngram", "transformer.focal"), flat)
+    votes = HeldOut(truth, np.arange(12) % 2, {"soft": ballots, "hard": ballots})
+    scores = votes.cross_fitted(BOTS, recipe, votes, np.arange(12)).scores(
+        BOTS, recipe, "out_of_fold"
+    )
+    assert scores.members["transformer.focal"].overall == scores.hard_vote.overall == 1
+
+
 def linear_answers(task, rows, truth, newcomers):
     svm = fit_linked_svm(rows, truth, task, c=1, seed=0, usual_tweets=1, shortened=None)
     return task.decide(np.concatenate([linked(row @ svm["weights"], 1, svm) for row in newcomers]))

@@ -138,16 +138,17 @@ class HeldOut:
         voters = choose_members(weights, None)
         shares = self.own_shares(recipe)
         answers = self.answers(task, shares)
+        plain = recipe.for_plain_votes(task)
         present = np.unique(self.truth)
         return HeldOutScores(
             validation=validation,
             authors=len(answers),
             members={
-                name: self._fold_scores(task, task.decide(self.ballots["soft"][name]))
+                name: self._fold_scores(task, plain.decide(self.ballots["soft"][name]))
                 for name in weights
             },
             ensemble=self._fold_scores(task, answers),
-            hard_vote=self._fold_scores(task, task.decide(self.shares(voters, "hard"))),
+            hard_vote=self._fold_scores(task, plain.decide(self.shares(voters, "hard"))),
             column_accuracy={
                 name: accuracy(values[self.truth], values[answers])
                 for name, values in zip(task.columns, np.array(task.classes).T, strict=True)

@@ -149,7 +149,9 @@ def conclude(
         temperature = early.temperature if early else part.temperature(max(timeline.length, 1))
         shares = calibrated(shares, temperature)
     ballots = [ballot(segments, options.vote) for segments in outputs.segments.values()]
-    winner, *choices = task.decide(np.stack([shares, *ballots]))
+    plain = part.recipe.for_plain_votes(task)
+    (winner,) = (task if options.is_calibrated else plain).decide(shares[None])
+    choices = plain.decide(np.stack(ballots))
     if not timeline.length:
         # PAN wants a label for every author, so the vote still gives one.
         shares = np.full_like(shares, 1 / len(shares))

@@ -87,7 +87,7 @@ def run_from_model(folder: Path, members: Sequence[str] | None, vote: Vote) -> R
             answers = held_out.answers(part.task, held_out.own_shares(part.recipe))
         else:
             voters = choose_members(member_weights(part.recipe), members)
-            answers = part.task.decide(held_out.shares(voters, vote))
+            answers = part.recipe.for_plain_votes(part.task).decide(held_out.shares(voters, vote))
         classes = np.array(part.task.classes)
         run[lang] = Outcome(part.task.columns, classes[held_out.truth], classes[answers])
     return run

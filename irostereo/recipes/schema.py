@@ -11,6 +11,7 @@ from pydantic import (
 
 from irostereo.data.label_columns import LEFT_OUT
 from irostereo.data.settings import Settings, Share
+from irostereo.data.task import Task
 from irostereo.systems.registry import AnySystem
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
@@ -73,10 +74,14 @@ class Recipe(Settings):
         return any(system.refit for system in self.systems.values())
 
     def flattens_probabilities(self) -> bool:
-        """A fitted vote calibrates its members first."""
-        return self.weights == "fixed" and any(
+        return any(
             system.weight and system.flattens_probabilities() for system in self.systems.values()
         )
+
+    def for_plain_votes(self, task: Task) -> Task:
+        """How to decide from members' own probabilities, which only a fitted vote calibrates."""
+        is_flat = self.weights == "fitted" and self.flattens_probabilities()
+        return task.model_copy(update={"by_column": False}) if is_flat else task
 
     def selects_on_held_out(self) -> bool:
         stages = (stage for system in self.systems.values() for stage in system.stages())

@@ -254,7 +254,8 @@ def _corpus(
     is_dev = np.array([example.is_dev for example in examples])
     training_labels = [label for label, dev in zip(labels, is_dev, strict=True) if not dev]
     task = infer_task(training_labels, columns.names, recipe.measure, origin)
-    task = task.model_copy(update={"by_column": not recipe.flattens_probabilities()})
+    by_column = recipe.weights == "fitted" or not recipe.flattens_probabilities()
+    task = task.model_copy(update={"by_column": by_column})
     for label in set(labels) - set(task.classes):
         raise DataError(f"{origin}: the dev set has {SEPARATOR.join(label)}, which training lacks")
     truth = np.array([task.classes.index(label) for label in labels])

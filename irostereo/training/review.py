@@ -22,7 +22,8 @@ def held_out_answers(
     voters = choose_members(member_weights(part.recipe), None)
     probabilities = held_out.cross_calibrated(held_out.own_shares(part.recipe))
     answers = task.decide(probabilities)
-    agrees = [task.decide(held_out.ballots["soft"][name]) == answers for name in voters]
+    plain = part.recipe.for_plain_votes(task)
+    agrees = [plain.decide(held_out.ballots["soft"][name]) == answers for name in voters]
     authors: list[Author] = [
         author for fold in range(corpus.folds) for author in corpus.split(fold).held_out.authors
     ]
