@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,19 +88,26 @@ def _in_container(bench: Bench, words: Sequence[object]) -> Run:
     )
 
 
-def _time(bench: Bench, feature: Feature) -> None:
-    def shown(run: Run) -> str:
-        return f"{run} ({run.cpu_seconds:.1f} s of CPU)"
+def _cell(run: Callable[[], Run], only_seconds: bool = False) -> str:
+    try:
+        done = run()
+    except Failed as failure:
+        return f"failed: {str(failure).splitlines()[-1]}"
+    return f"{done.seconds:.1f} s" if only_seconds else f"{done} ({done.cpu_seconds:.1f} s of CPU)"
 
+
+def _time(bench: Bench, feature: Feature) -> None:
     start = "import sys, irostereo; from pathlib import Path; path = sys.argv[1]\n"
     name, count, dataset, words, code = feature
     row(
         name,
         f"{count:,}",
-        shown(command(*_with_outputs(bench, words))) if words else "",
-        shown(python("-c", start + code, dataset)) if code else "",
+        _cell(lambda: command(*_with_outputs(bench, words))) if words else "",
+        _cell(lambda: python("-c", start + code, dataset)) if code else "",
         # The engine's own process says nothing of the container's memory or CPU time.
-        f"{_in_container(bench, words).seconds:.1f} s" if words and bench.image else "",
+        _cell(lambda: _in_container(bench, words), only_seconds=True)
+        if words and bench.image
+        else "",
     )
 
 
@@ -108,8 +115,5 @@ def features(bench: Bench) -> None:
     header("feature", "authors", "command", "Python", "container")
     for count in sorted({_FEW, 2 * bench.count}):
         for feature in _features(bench, count):
-            try:
-                _time(bench, feature)
-            except Failed as failure:
-                row(feature.name, count, f"failed: {str(failure).splitlines()[-1]}", "", "")
+            _time(bench, feature)
     _time(bench, _default_training(bench))
