@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -14,6 +15,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ.pop("IROSTEREO_MODEL", None)
+# As the command leaves it, so that no test depends on whether another has run that.
+logging.getLogger("irostereo").setLevel(logging.INFO)
 
 
 @pytest.fixture(scope="session")
