@@ -218,6 +218,14 @@ def test_a_folder_with_other_files_in_it(tmp_path, caplog):
     assert "settings.json" in caplog.text
 
 
+def test_a_file_at_the_end_of_a_long_path_is_still_named(tmp_path, caplog):
+    folder = tmp_path / ("study " * 20).strip()
+    write(folder / "tweets.csv", [{"author": "a", "text": "hello there"}])
+    write(folder / "settings.json", [{"pages": 3}])
+    open_dataset(folder)
+    assert "study/settings.json" in caplog.text
+
+
 def test_a_language_folder_in_parts(tmp_path, caplog):
     for name in ("en/a", "en/part2/b", "en/out/en/a", "notes/old/c"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

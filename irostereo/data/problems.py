@@ -15,10 +15,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def _shortened(name: str) -> str:
+    """Keeps the end too, where a path has its file's name."""
+    return name if len(name) <= 80 else f"{name[:20]}...{name[-57:]}"
+
+
 def some(names: Iterable[str], shown: int = 3) -> str:
     """A few of `names`, for a message."""
     listed = sorted(names) if isinstance(names, set | frozenset) else list(names)
-    text = ", ".join(printable(name[:80]) for name in listed[:shown])
+    text = ", ".join(printable(_shortened(name)) for name in listed[:shown])
     return text if len(listed) <= shown else f"{text} and {len(listed) - shown} more"
 
 
