@@ -16,8 +16,8 @@ def printable(text: str) -> str:
 
 
 def _shortened(name: str) -> str:
-    """Keeps the end too, where a path has its file's name."""
-    return name if len(name) <= 80 else f"{name[:20]}...{name[-57:]}"
+    """A usual path stays whole, and a longer one keeps its end, where the file is named."""
+    return name if len(name) <= 160 else f"{name[:20]}...{name[-57:]}"
 
 
 def some(names: Iterable[str], shown: int = 3) -> str:
